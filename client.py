@@ -12,10 +12,10 @@ from typing import Any
 from . import __version__
 from .adapters import launch
 from .adapters.projects import project_named
+from .base.decoding import escaped
+from .base.errors import BadInput, RiffleError, Unavailable
 from .config import limits
 from .config.home import Home
-from .messages.errors import BadInput, RiffleError, Unavailable
-from .rules.decoding import escaped
 
 __all__ = ["BadInput", "Client", "RiffleError", "Unavailable"]
 

@@ -10,8 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 from structlog.typing import FilteringBoundLogger
 
+from .base.errors import DeadLettered, Unavailable
+from .domain.health.restarts import RestartBudget, RestartPolicy
+from .domain.text.redaction import redact
 from .messages.channels import Inbox, Latest, Mailbox, Outbox
-from .messages.errors import DeadLettered, Unavailable
 from .messages.requests import Request
 from .messages.supervision import (
     ActorStatus,
@@ -23,8 +25,6 @@ from .messages.supervision import (
     SetAside,
     State,
 )
-from .rules.redaction import redact
-from .rules.restarts import RestartBudget, RestartPolicy
 
 
 class Child(Struct, frozen=True, kw_only=True):

@@ -13,12 +13,12 @@ import trio
 import trio.testing
 
 from .adapters import launch, logs, runtime
+from .base.errors import BadInput, RiffleError
 from .client import project_argument
 from .config.home import Home
 from .config.layers import Sections, load_settings
 from .interfaces.service import Service
 from .messages.channels import Mailbox, Outbox
-from .messages.errors import BadInput, RiffleError
 from .messages.requests import Request
 from .topology import TOPOLOGY
 

@@ -6,12 +6,12 @@ from typing import assert_never
 from ..adapters.hosts.catalogue import HOSTS, installed_hosts
 from ..adapters.runtime import Worker, background, now
 from ..config.home import Home
+from ..domain.health import insights
 from ..messages.channels import Inbox, Outbox
 from ..messages.mail import MemoryMail, MetacognitionMail
+from ..messages.maintenance import Vitals
 from ..messages.ports import Ports
 from ..messages.supervision import CatchUp, Cleared, Condition, Crashed, Parked, SetAside, Tick
-from ..messages.upkeep import Vitals
-from ..rules import insights
 from ..storage import hook_counts
 
 _LOOK_SECONDS = 300

@@ -5,8 +5,8 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterator
 
-from ..rules.bases import Bases
-from ..rules.sections import markup_of
+from ..domain.text.sections import markup_of
+from ..domain.watching.bases import Bases
 
 # Enough to reach `App/Default/Local Storage/leveldb`, and to finish in moments.
 _MAX_DEPTH = 4

@@ -8,11 +8,11 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
-from ..rules.bases import Bases
-from ..rules.decoding import decode, is_binary
-from ..rules.file_kinds import MAX_FILE_BYTES, Kind, Reason, fault_in
-from ..rules.ignore_files import IgnoreFile
-from ..rules.scope import TOOL_SIGNS, UNMARKED, Exclusion, Folder, Markers, Scope
+from ..base.decoding import decode, is_binary
+from ..domain.watching.bases import Bases
+from ..domain.watching.file_kinds import MAX_FILE_BYTES, Kind, Reason, fault_in
+from ..domain.watching.ignore_files import IgnoreFile
+from ..domain.watching.scope import TOOL_SIGNS, UNMARKED, Exclusion, Folder, Markers, Scope
 
 MARKER_NAMES = frozenset({".git", ".gitignore", ".riffleignore", *TOOL_SIGNS})
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")

@@ -11,8 +11,8 @@ import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..rules.decoding import decode
-from ..rules.file_kinds import MAX_FILE_BYTES
+from ..base.decoding import decode
+from ..domain.watching.file_kinds import MAX_FILE_BYTES
 
 MAX_COMMITS = 1000
 _TIMEOUT_SECONDS = 20

@@ -67,7 +67,7 @@ def autostart_is_on(home: Home) -> bool:
 
     import tomllib
 
-    from ..rules.decoding import decode
+    from ..base.decoding import decode
 
     try:
         return tomllib.loads(decode(data))["service"]["autostart"] is not False

@@ -12,11 +12,11 @@ import msgspec
 import structlog
 from structlog.typing import EventDict, FilteringBoundLogger, WrappedLogger
 
+from ..base.decoding import escaped
 from ..config import limits
 from ..config.home import Home
 from ..config.settings import LogSettings
 from ..messages.events import moment
-from ..rules.decoding import escaped
 from ..storage import log_files
 
 Record = dict[str, Any]

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from ..config.home import Home
 from ..config.noise import default_exclusions
 from ..config.settings import Settings
-from ..messages.files import Exclusions
-from ..rules.exclusions import Saved, in_force
-from ..rules.scope import Exclusion, Scope
+from ..domain.watching.exclusions import Saved, in_force
+from ..domain.watching.scope import Exclusion, Scope
+from ..messages.watching import Exclusions
 from ..storage.exclusions_file import saved_in
 from .folders import as_on_disk, own_bases
 

@@ -5,7 +5,7 @@ Hooks import this, so it uses `os` and plain strings.
 
 import os
 
-from ..rules.decoding import decode, escaped
+from ..base.decoding import decode, escaped
 
 
 def work_tree_of(folder: str) -> str | None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..messages.errors import RiffleError
+from ..base.errors import RiffleError
 from .hosts.program import Program
 
 _SYSTEMD_NAME = "riffle.service"

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from riffle.adapters.model import load
+from riffle.adapters.model.onnx import load
 
 from .harness import MODEL, Figure, Report, Table, main, scratch
 from .recall_inputs import PlainBM25, PlainVectors

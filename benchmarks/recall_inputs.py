@@ -6,7 +6,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from riffle.rules.ranking.english import FILLER
+from riffle.domain.search.english import FILLER
 
 
 @dataclass

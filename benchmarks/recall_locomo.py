@@ -3,8 +3,8 @@
 from collections import defaultdict
 from statistics import fmean
 
-from riffle.adapters.model import load
-from riffle.rules.ranking.stages import STAGES
+from riffle.adapters.model.onnx import load
+from riffle.domain.search.stages import STAGES
 
 from .harness import MODEL, Figure, Plot, Report, Table, main, scratch
 from .recall_inputs import PlainBM25, PlainVectors, conversations

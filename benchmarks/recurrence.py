@@ -4,7 +4,7 @@ import csv
 import random
 from pathlib import Path
 
-from riffle.adapters.model import load
+from riffle.adapters.model.onnx import load
 
 from .harness import MODEL, Figure, Plot, Report, Table, cpu_seconds, family, main, scratch
 

@@ -5,7 +5,7 @@ import re
 import time
 from pathlib import Path
 
-from riffle.rules.redaction import redact
+from riffle.domain.text.redaction import redact
 
 from .harness import Figure, Report, Table, main, scratch
 

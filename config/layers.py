@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, ge
 
 import msgspec
 
-from ..messages.errors import BadInput
-from ..rules.decoding import decode
-from ..rules.spelling import did_you_mean
+from ..base.decoding import decode
+from ..base.errors import BadInput
+from ..base.spelling import did_you_mean
 from .settings import Settings
 
 Sections = Mapping[str, Mapping[str, Any]]

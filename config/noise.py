@@ -5,9 +5,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from ..rules.bases import Bases
-from ..rules.globs import has_wildcard
-from ..rules.scope import Exclusion
+from ..domain.watching.bases import Bases
+from ..domain.watching.globs import has_wildcard
+from ..domain.watching.scope import Exclusion
 
 
 def default_exclusions(bases: Bases) -> tuple[Exclusion, ...]:

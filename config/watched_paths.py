@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tomlkit
 
-from ..rules.decoding import decode, escaped
-from ..storage.durable import write_durably
+from ..base.atomic import write_durably
+from ..base.decoding import decode, escaped
 from .layers import load_settings
 
 

@@ -9,19 +9,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..adapters import model_files
 from ..adapters.hosts.catalogue import installed_hosts
+from ..adapters.model import files as model_files
+from ..base.decoding import decode
+from ..base.errors import RiffleError
 from ..client import Client, Json
 from ..config import limits
 from ..config.home import Home
 from ..config.layers import load_settings
-from ..messages.errors import RiffleError
-from ..rules.decoding import decode
-from ..rules.insights import SILENT_DAYS, silent_hook_action
-from ..storage import backups, exclusions_file, health, hook_counts
-from ..storage.database import Damaged
+from ..domain.health.insights import SILENT_DAYS, silent_hook_action
+from ..storage import backups, exclusions_file, hook_counts
 from ..storage.dead_letters import DeadLetters
 from ..storage.spool import Spool
+from ..storage.sqlite import integrity as health
+from ..storage.sqlite.database import Damaged
 from .cli.output import age, counted, short_path
 
 _LEAST_FREE_BYTES = 200 * limits.MEGABYTE

@@ -136,7 +136,7 @@ def _folder_in(payload: bytes) -> str:
     """Where the agent works: as its payload says, or else where the hook was started."""
     import json
 
-    from ..rules.decoding import decode
+    from ..base.decoding import decode
 
     try:
         fields = json.loads(decode(payload), strict=False)

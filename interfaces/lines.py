@@ -6,8 +6,8 @@ import os
 import select
 from collections.abc import Iterator
 
+from ..base.decoding import codec_for
 from ..config import limits
-from ..rules.decoding import codec_for
 
 _CHUNK_BYTES = limits.MEGABYTE
 _REFILL_SECONDS = 0.005

@@ -19,8 +19,8 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from .. import __version__
+from ..base.errors import RiffleError, Unavailable
 from ..client import Client, Json
-from ..messages.errors import RiffleError, Unavailable
 
 INSTRUCTIONS = (
     "Riffle is this developer's local memory of decisions, corrections, failures with their "

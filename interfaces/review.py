@@ -13,8 +13,8 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.text import Text
 
+from ..base.errors import BadInput
 from ..client import Client, Json
-from ..messages.errors import BadInput
 from .cli.output import printable
 from .sitting import TYPE_COLOURS, Sitting
 

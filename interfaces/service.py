@@ -10,9 +10,9 @@ from structlog.typing import FilteringBoundLogger
 
 from .. import __version__
 from ..adapters.runtime import Worker, background, now
+from ..base.errors import RiffleError
 from ..config.home import Home
 from ..config.settings import Settings
-from ..messages.errors import RiffleError
 from ..messages.supervision import SetAside
 from ..storage.backups import prepare
 from ..storage.dead_letters import DeadLetters

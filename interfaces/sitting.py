@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from posixpath import basename
 from typing import Literal
 
+from ..base.errors import BadInput
 from ..client import Client
-from ..messages.errors import BadInput
 
 Verb = Literal["promote", "reject"]
 PAST = {"promote": "Promoted", "reject": "Rejected"}

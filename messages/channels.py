@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import trio
 
-from .errors import Unavailable
+from ..base.errors import Unavailable
 from .requests import Request
 from .supervision import Cleared, Condition, Tick
 

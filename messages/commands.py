@@ -5,11 +5,14 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from ..config import limits
-from . import agents, files, recall, recurrence, triage
-from .insights import ListInsights
+from . import learning as agents
+from . import recurrence, triage
+from . import search as recall
+from . import watching as files
+from .health import ListInsights
+from .maintenance import Import, Reindex
 from .memories import ListEvents, ListMemories, ShowMemory
 from .requests import Request
-from .upkeep import Import, Reindex
 
 
 class Greeting(Struct, frozen=True):

@@ -1,15 +1,15 @@
 """The type of each mailbox that more than one part of the product writes to."""
 
-from .agents import AgentsRequest
-from .files import FilesRequest
-from .insights import ListInsights
+from .health import ListInsights
+from .learning import AgentsRequest
+from .maintenance import Choose, Erase, Import, Invalid, Reindex, Vitals
 from .memories import MemoryQuery
 from .pipeline import Judged
-from .recall import VectorsRequest
 from .recurrence import RecurrenceRequest
+from .search import VectorsRequest
 from .supervision import CatchUp, Cleared, Condition, Report, Tick
 from .triage import TriageRequest
-from .upkeep import Choose, Erase, Import, Invalid, Reindex, Vitals
+from .watching import FilesRequest
 
 StoreRequest = (
     MemoryQuery

@@ -7,11 +7,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .agents import AgentEffect, AgentFacts
 from .events import Event
-from .files import FileEffect, FileEvent, FileFacts
+from .learning import AgentEffect, AgentFacts
 from .memories import Draft, Outcome
 from .requests import Request
+from .watching import FileEffect, FileEvent, FileFacts
 
 # A `live` or `scan` event comes from the watcher. Unless it is stored, it leaves no row.
 Origin = Literal["injected", "live", "scan"]

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import trio
 from msgspec import Struct, field
 
-from .errors import RiffleError
+from ..base.errors import RiffleError
 
 T = TypeVar("T")
 

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from ..base.atomic import sync
 from ..config.home import Home
 from ..messages.supervision import Condition
-from .database import (
+from .sqlite.database import (
     Damaged,
     Database,
     Outage,
@@ -17,9 +18,8 @@ from .database import (
     open_for_reading,
     open_for_writing,
 )
-from .durable import sync
-from .migrations import MIGRATIONS, migrate, version_of
-from .observations import Observations
+from .sqlite.insights import Observations
+from .sqlite.migrations import MIGRATIONS, migrate, version_of
 
 _COMPANIONS = ("-wal", "-shm", "")
 

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import msgspec
 
+from ..base.atomic import write_durably
 from ..config.home import Home
+from ..domain.text.redaction import redact_data
 from ..messages.events import moment
 from ..messages.pipeline import Passage
 from ..messages.supervision import SetAside
-from ..rules.redaction import redact_data
-from .durable import write_durably
 
 _MOST_KEPT = 1000
 

@@ -12,10 +12,10 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from ..rules.decoding import decode
-from ..rules.exclusions import Entry, Saved
-from ..rules.spelling import did_you_mean
-from .durable import write_durably
+from ..base.atomic import write_durably
+from ..base.decoding import decode
+from ..base.spelling import did_you_mean
+from ..domain.watching.exclusions import Entry, Saved
 
 VERSION = 1
 _LISTS = ("learned", "detected", "user", "never")

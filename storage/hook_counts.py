@@ -7,9 +7,9 @@ from typing import Literal
 
 import msgspec
 
+from ..base.atomic import write_durably
 from ..config.home import Home
 from ..messages.hooks import HookCount
-from .durable import write_durably
 
 _NAME = "hook-counts.json"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import trio
 
-from riffle.messages.errors import RiffleError
+from riffle.base.errors import RiffleError
 from riffle.storage.dead_letters import DeadLetters
 from riffle.testing import open_service
 from riffle.topology import TOPOLOGY

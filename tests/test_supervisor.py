@@ -8,8 +8,8 @@ import trio
 from msgspec import Struct
 
 from riffle.adapters import logs
+from riffle.base.errors import DeadLettered, Unavailable
 from riffle.messages.channels import Mailbox, Outbox
-from riffle.messages.errors import DeadLettered, Unavailable
 from riffle.messages.requests import Request
 from riffle.supervisor import Child, Supervisor
 

@@ -4,12 +4,12 @@ from typing import assert_never
 
 import numpy as np
 
-from ...adapters.model_files import ModelUnavailable
+from ...adapters.model.files import ModelUnavailable
 from ...adapters.runtime import background
+from ...base.errors import Unavailable
 from ...messages.channels import Inbox
-from ...messages.errors import Unavailable
 from ...messages.memories import StoreAdvanced
-from ...messages.recall import EmbedderRequest, EmbedQuery, EmbedTexts, KnownWords, QueryVector
+from ...messages.search import EmbedderRequest, EmbedQuery, EmbedTexts, KnownWords, QueryVector
 from .keeper import LONGEST_LOAD, Keeper
 from .ports import EmbedderPorts
 

@@ -5,14 +5,14 @@ from typing import Any, get_args
 
 import trio
 
-from ...adapters.model_files import ModelUnavailable
-from ...adapters.model_process import ModelProcess, open_model
+from ...adapters.model.files import ModelUnavailable
+from ...adapters.model.process import ModelProcess, open_model
+from ...base.errors import Unavailable
+from ...domain.search.passages import passages_of
 from ...messages.channels import Inbox
-from ...messages.errors import Unavailable
 from ...messages.memories import Kind
-from ...messages.recall import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
+from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
 from ...messages.supervision import Condition
-from ...rules.ranking.passages import passages_of
 from .ports import EmbedderPorts
 
 # What was said or learned just now should not wait behind a first scan or an import.

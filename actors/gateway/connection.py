@@ -2,8 +2,8 @@
 
 import trio
 
+from ...base.errors import BadInput
 from ...config import limits
-from ...messages.errors import BadInput
 
 _SILENCE_SECONDS = 30
 

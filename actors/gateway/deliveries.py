@@ -8,14 +8,14 @@ from ...adapters.hosts.catalogue import HOSTS, sender
 from ...adapters.hosts.fields import Unreadable, parse
 from ...adapters.hosts.host import Firing, Reading
 from ...adapters.projects import is_turned_off
+from ...base.decoding import escaped
+from ...base.errors import BadInput
 from ...config import limits
-from ...messages.errors import BadInput
+from ...domain.text.parsing import parse_json
 from ...messages.events import moment
 from ...messages.hooks import HookRequest
+from ...messages.maintenance import Invalid
 from ...messages.pipeline import Arrived
-from ...messages.upkeep import Invalid
-from ...rules.decoding import escaped
-from ...rules.parsing import parse_json
 from ...storage.spool import Spool
 
 UNKNOWN_HOST = "unknown"

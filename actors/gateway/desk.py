@@ -6,21 +6,21 @@ from datetime import datetime
 import trio
 
 from ...adapters.runtime import Worker, now
-from ...messages.agents import RecallQuestion
+from ...base.errors import BadInput, DeadLettered
+from ...base.spelling import did_you_mean
+from ...domain.text.parsing import id_on, parse_event
 from ...messages.channels import Inbox, Outbox
-from ...messages.errors import BadInput, DeadLettered
 from ...messages.events import Event, Fault, moment
-from ...messages.files import TrackerCommand, WatcherCommand
+from ...messages.learning import RecallQuestion
 from ...messages.mail import MemoryMail, MetacognitionMail
+from ...messages.maintenance import Invalid
 from ...messages.memories import Outcome
 from ...messages.pipeline import Arrived
 from ...messages.ports import Ports, Supervision
-from ...messages.recall import EmbedderRequest, Recall
+from ...messages.search import EmbedderRequest, Recall
 from ...messages.supervision import Tick
 from ...messages.triage import TriageMail
-from ...messages.upkeep import Invalid
-from ...rules.parsing import id_on, parse_event
-from ...rules.spelling import did_you_mean
+from ...messages.watching import TrackerCommand, WatcherCommand
 
 
 class GatewayPorts(Ports, frozen=True):

@@ -9,11 +9,11 @@ import trio
 
 from ...adapters.hosts.host import Reading
 from ...adapters.runtime import Worker, background, now
+from ...base.errors import RiffleError
 from ...config import limits
-from ...messages.agents import HandBack
-from ...messages.errors import RiffleError
 from ...messages.events import moment
 from ...messages.hooks import HookCount
+from ...messages.learning import HandBack
 from ...messages.supervision import Condition
 from ...storage import hook_counts
 from ...storage.spool import Spool

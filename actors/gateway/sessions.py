@@ -14,15 +14,15 @@ import trio
 
 from ... import __version__
 from ...adapters.runtime import background
+from ...base.errors import BadInput, RiffleError, Unavailable
+from ...domain.health.versions import is_newer
+from ...domain.text.parsing import parse_json
 from ...messages.commands import OWNERS, Forget, Greeting, Inject, Status
-from ...messages.errors import BadInput, RiffleError, Unavailable
-from ...messages.insights import ListInsights
+from ...messages.health import ListInsights
+from ...messages.maintenance import Choose, Erase
 from ...messages.requests import Request
 from ...messages.supervision import CatchUp
 from ...messages.triage import ScrubNotes
-from ...messages.upkeep import Choose, Erase
-from ...rules.parsing import parse_json
-from ...rules.versions import is_newer
 from .connection import Connection, Gone
 from .desk import Desk
 from .hooks import Hooks

@@ -6,10 +6,10 @@ from contextlib import suppress
 import trio
 
 from ... import __version__
-from ...messages.errors import Unavailable
+from ...base.decoding import escaped
+from ...base.errors import Unavailable
+from ...domain.health.tally import Tally
 from ...messages.supervision import CatchUp
-from ...rules.decoding import escaped
-from ...rules.tally import Tally
 from .desk import Desk, GatewayPorts
 from .hooks import Hooks
 

@@ -2,14 +2,14 @@
 
 from typing import assert_never
 
+from ...domain.learning.statements import judge_statement, judge_turn
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import AgentEvent, Fault, Statement, Turn
-from ...messages.files import FileEvent, Verdicts
 from ...messages.mail import MemoryMail
 from ...messages.memories import StoreAdvanced
 from ...messages.pipeline import Judged, Judgement, Keep, Note, Observed, Rejection
 from ...messages.ports import Ports
-from ...rules.statements import judge_statement, judge_turn
+from ...messages.watching import FileEvent, Verdicts
 from .agents import AgentJudge
 from .files import FileJudge, tell_tracker
 

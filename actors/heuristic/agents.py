@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from ...config.settings import Settings
-from ...messages.agents import Begun, Ended, LearnedSince, Said, Scored
+from ...domain.learning.importance import first_parts, importance, refusal
+from ...domain.learning.learned import LearnedMarks
+from ...domain.text.shape import ill_shaped
 from ...messages.channels import Outbox
 from ...messages.events import Prompt
+from ...messages.learning import Begun, Ended, LearnedSince, Said, Scored
 from ...messages.mail import MemoryMail
 from ...messages.pipeline import Judgement, Note, Observed, Rejection
-from ...rules.agents.importance import first_parts, importance, refusal
-from ...rules.agents.learned import LearnedMarks
-from ...rules.shape import ill_shaped
 
 
 class AgentJudge:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ...base.errors import RiffleError
+from ...domain.watching.file_kinds import NOISE, Reason
+from ...domain.watching.pace import CROWD, SpeedLimit
 from ...messages.channels import Outbox
-from ...messages.errors import RiffleError
-from ...messages.files import (
+from ...messages.pipeline import Judged, Judgement, Observed, Rejection
+from ...messages.watching import (
     Document,
     FileEffect,
     FileFacts,
@@ -14,9 +17,6 @@ from ...messages.files import (
     Verdicts,
     Withdrawal,
 )
-from ...messages.pipeline import Judged, Judgement, Observed, Rejection
-from ...rules.file_kinds import NOISE, Reason
-from ...rules.pace import CROWD, SpeedLimit
 
 
 class FileJudge:

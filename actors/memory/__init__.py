@@ -7,17 +7,17 @@ from typing import TypeVar
 import trio
 
 from ...adapters.runtime import Worker, background, now
+from ...base.errors import RiffleError
+from ...domain.health.tally import Tally
 from ...messages.channels import BATCH, CAPACITY, Inbox, Latest
-from ...messages.errors import RiffleError
 from ...messages.mail import MemoryMail
+from ...messages.maintenance import Erase, Invalid, Vitals
 from ...messages.memories import StoreAdvanced
 from ...messages.pipeline import Judged, Rejection
 from ...messages.ports import Ports
 from ...messages.requests import Request
 from ...messages.supervision import Condition, Tick
-from ...messages.upkeep import Erase, Invalid, Vitals
-from ...rules.tally import Tally
-from ...storage.database import Outage
+from ...storage.sqlite.database import Outage
 from .clerk import Clerk
 
 T = TypeVar("T")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import assert_never
 
+from ...domain.recurrence.gates import CANONICALS_TO_JUDGE, MAX_BOOST_RATE, WINDOW, Gates
 from ...messages.recurrence import (
     Attention,
     AttentionStatus,
@@ -15,8 +16,7 @@ from ...messages.recurrence import (
     SamplePairs,
 )
 from ...messages.supervision import Cleared, Condition
-from ...rules.recurrence.gates import CANONICALS_TO_JUDGE, MAX_BOOST_RATE, WINDOW, Gates
-from ...storage.store import Store
+from ...storage.sqlite.store import Store
 
 ENABLED = "recurrence.enabled"
 

@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, assert_never
 
+from ...base.errors import RiffleError
 from ...config.home import Home
 from ...config.settings import Settings
-from ...messages.agents import AgentsRequest
-from ...messages.errors import RiffleError
-from ...messages.files import FilesRequest
-from ...messages.insights import ListInsights
+from ...messages.health import ListInsights
+from ...messages.learning import AgentsRequest
 from ...messages.mail import StoreRequest
+from ...messages.maintenance import Choose, Erase, Import, Invalid, Reindex
 from ...messages.memories import Draft, MemoryQuery, Outcome
 from ...messages.pipeline import Judged
-from ...messages.recall import VectorsRequest
 from ...messages.recurrence import RecurrenceRequest
+from ...messages.search import VectorsRequest
 from ...messages.supervision import Cleared, Condition
 from ...messages.triage import TriageRequest
-from ...messages.upkeep import Choose, Erase, Import, Invalid, Reindex
-from ...storage.archive.rows import take_in
-from ...storage.database import Outage, open_for_writing
-from ...storage.store import Store
+from ...messages.watching import FilesRequest
+from ...storage.export.rows import take_in
+from ...storage.sqlite.database import Outage, open_for_writing
+from ...storage.sqlite.store import Store
 from . import agents, events, files, forgetting, queries, recurrence, triage, upkeep, vectors
 
 

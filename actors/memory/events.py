@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import assert_never
 
+from ...base.errors import BadInput
 from ...config.settings import Settings
-from ...messages.agents import AgentEffect
-from ...messages.errors import BadInput
-from ...messages.files import FileEffect
+from ...domain.learning.trust import may_supersede
+from ...messages.learning import AgentEffect
+from ...messages.maintenance import Invalid
 from ...messages.memories import Draft, Memory, Outcome
 from ...messages.pipeline import Judged, Keep, Note, Rejection
 from ...messages.triage import Proposal
-from ...messages.upkeep import Invalid
-from ...rules.trust import may_supersede
-from ...storage.events import Settled
-from ...storage.store import Store
+from ...messages.watching import FileEffect
+from ...storage.sqlite.events import Settled
+from ...storage.sqlite.store import Store
 from . import agents, files
 
 

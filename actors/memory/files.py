@@ -4,9 +4,13 @@ from collections import defaultdict
 from functools import partial
 from typing import assert_never
 
+from ...base.decoding import escaped
 from ...config.settings import Settings
+from ...domain.watching.file_kinds import Reason
 from ...messages.events import BaseEvent
-from ...messages.files import (
+from ...messages.memories import Draft, Kind, Outcome
+from ...messages.pipeline import Judged
+from ...messages.watching import (
     AcceptedPrefixes,
     CommitMessage,
     Document,
@@ -19,12 +23,8 @@ from ...messages.files import (
     StoredFiles,
     Withdrawal,
 )
-from ...messages.memories import Draft, Kind, Outcome
-from ...messages.pipeline import Judged
-from ...rules.decoding import escaped
-from ...rules.file_kinds import Reason
-from ...storage.files import StoredSection
-from ...storage.store import Store
+from ...storage.sqlite.store import Store
+from ...storage.sqlite.watching import StoredSection
 
 _IMPORTANCE: dict[Kind, int] = {"document": 40, "commit": 35, "change": 20}
 _CHANGE_SECONDS = 3600

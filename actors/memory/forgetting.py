@@ -4,12 +4,12 @@ from contextlib import closing
 from pathlib import Path
 
 from ...config.home import Home
-from ...messages.upkeep import Choose, Erase
+from ...messages.maintenance import Choose, Erase
 from ...storage.backups import backups_of, remove_backup
-from ...storage.database import Damaged, open_for_writing
 from ...storage.dead_letters import DeadLetters
-from ...storage.migrations import migrate
-from ...storage.store import Store
+from ...storage.sqlite.database import Damaged, open_for_writing
+from ...storage.sqlite.migrations import migrate
+from ...storage.sqlite.store import Store
 
 _UNWIPED_MEMORIES = "forgetting.memories"
 _UNWIPED_PROJECTS = "forgetting.projects"

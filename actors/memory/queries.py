@@ -5,7 +5,7 @@ from typing import Any, assert_never
 import msgspec
 
 from ...messages.memories import ListEvents, ListMemories, MemoryQuery, ShowMemory
-from ...storage.store import Store
+from ...storage.sqlite.store import Store
 
 
 def serve(store: Store, query: MemoryQuery) -> object:

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...config.settings import Settings
-from ...messages.recurrence import EnableRecurrence, RecurrenceRequest
-from ...rules.recurrence import proposals
-from ...rules.recurrence.settling import (
+from ...domain.recurrence import proposals
+from ...domain.recurrence.settling import (
     Neighbour,
     Saying,
     Settlement,
@@ -22,8 +21,9 @@ from ...rules.recurrence.settling import (
     settle,
     takes_part,
 )
-from ...rules.recurrence.shortlist import shortlist, word_keys
-from ...storage.store import Store
+from ...domain.recurrence.shortlist import shortlist, word_keys
+from ...messages.recurrence import EnableRecurrence, RecurrenceRequest
+from ...storage.sqlite.store import Store
 from . import attention
 from .attention import ENABLED, review
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import assert_never
 
 from ...config.settings import Settings
+from ...domain.triage.items import DAY
+from ...domain.triage.proposals import candidate_of, keeper_of
 from ...messages.memories import Draft, Memory, Relation, RelationType
 from ...messages.triage import (
     ApprovedExclusions,
@@ -19,9 +21,7 @@ from ...messages.triage import (
     TriageRequest,
     WithdrawMemories,
 )
-from ...rules.items import DAY
-from ...rules.proposals import candidate_of, keeper_of
-from ...storage.store import Store
+from ...storage.sqlite.store import Store
 
 
 def serve(store: Store, request: TriageRequest, settings: Settings, now: float) -> object:

@@ -3,7 +3,7 @@
 from ...config.home import Home
 from ...config.settings import Settings
 from ...storage.backups import back_up, backups_of, remove_backup
-from ...storage.store import Store
+from ...storage.sqlite.store import Store
 from . import agents
 
 _DAY = 86400

@@ -3,8 +3,8 @@
 from typing import assert_never
 
 from ...config.settings import Settings
-from ...messages.recall import MissingVectors, SaveVectors, VectorsRequest
-from ...storage.store import Store
+from ...messages.search import MissingVectors, SaveVectors, VectorsRequest
+from ...storage.sqlite.store import Store
 from . import agents, recurrence
 
 

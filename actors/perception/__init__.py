@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from ...adapters.projects import is_turned_off, project_named, repository_of
 from ...adapters.runtime import Worker
+from ...domain.text.redaction import redact
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import AgentEvent, Event, Fault, Statement, Turn
-from ...messages.files import Exclusions, FileEvent
 from ...messages.pipeline import Arrived, Facts, Observed, Rejection
 from ...messages.ports import Ports
-from ...rules.redaction import redact
+from ...messages.watching import Exclusions, FileEvent
 from . import agents
 from .files import FileReader
 

@@ -4,11 +4,11 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
-from ...messages.agents import AgentFacts, Said
+from ...domain.learning.observing import begun, edges, ended
+from ...domain.learning.prompts import lessons_in
+from ...domain.text.redaction import redact
 from ...messages.events import AgentEvent, Prompt, SessionStarted, ToolFinished, ToolStarted
-from ...rules.agents.observing import begun, edges, ended
-from ...rules.agents.prompts import lessons_in
-from ...rules.redaction import redact
+from ...messages.learning import AgentFacts, Said
 
 
 def observe(event: AgentEvent) -> tuple[AgentEvent, AgentFacts | None]:

@@ -11,11 +11,18 @@ from ...adapters import git
 from ...adapters.folders import Locator, as_on_disk, read_worthwhile
 from ...adapters.planner import Planner
 from ...adapters.projects import project_named, repository_of
+from ...base.decoding import escaped
 from ...config.home import Home
 from ...config.limits import NAME_CHARACTERS
 from ...config.settings import Settings
+from ...domain.text.redaction import redact
+from ...domain.text.sections import markup_of, sections_of
+from ...domain.watching.changed_lines import changed_lines
+from ...domain.watching.file_kinds import OUT_OF_REACH, Kind, Reason
+from ...domain.watching.scope import Folder
 from ...messages.events import FileChanged
-from ...messages.files import (
+from ...messages.pipeline import Arrived, Rejection
+from ...messages.watching import (
     CommitMessage,
     Committed,
     Document,
@@ -28,13 +35,6 @@ from ...messages.files import (
     Trace,
     Withdrawal,
 )
-from ...messages.pipeline import Arrived, Rejection
-from ...rules.changed_lines import changed_lines
-from ...rules.decoding import escaped
-from ...rules.file_kinds import OUT_OF_REACH, Kind, Reason
-from ...rules.redaction import redact
-from ...rules.scope import Folder
-from ...rules.sections import markup_of, sections_of
 
 _NOT_A_PATH = Rejection(f"not an absolute path of at most {NAME_CHARACTERS} characters")
 _HIDDEN = Rejection("excluded by a .riffleignore", is_recorded=False)

@@ -5,13 +5,13 @@ from typing import assert_never
 import trio
 
 from ...adapters.runtime import background
-from ...messages.agents import FindFix, HandBack, RecallQuestion
+from ...base.errors import RiffleError
 from ...messages.channels import Inbox, Outbox
-from ...messages.errors import RiffleError
+from ...messages.learning import FindFix, HandBack, RecallQuestion
 from ...messages.mail import MemoryMail
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
-from ...messages.recall import EmbedderRequest, Recall
+from ...messages.search import EmbedderRequest, Recall
 from ...messages.supervision import Tick
 from .agents import Adviser
 from .library import Library

@@ -6,17 +6,17 @@ import trio
 
 from ...adapters import runtime
 from ...adapters.projects import project_named
+from ...base.errors import RiffleError
 from ...config.settings import Settings
-from ...messages.agents import Advice, FindFix, HandBack, RecallQuestion, Told
+from ...domain.learning.briefing import Recalled, briefing
+from ...domain.search.excerpts import excerpt
+from ...domain.text.redaction import redact
+from ...domain.text.shape import ill_shaped, only_steers, own_words
 from ...messages.channels import Outbox
-from ...messages.errors import RiffleError
 from ...messages.events import AgentEvent, Prompt, SessionStarted, ToolFinished, ToolStarted
+from ...messages.learning import Advice, FindFix, HandBack, RecallQuestion, Told
 from ...messages.mail import MemoryMail
-from ...messages.recall import Recall
-from ...rules.agents.briefing import Recalled, briefing
-from ...rules.ranking.excerpts import excerpt
-from ...rules.redaction import redact
-from ...rules.shape import ill_shaped, only_steers, own_words
+from ...messages.search import Recall
 from . import occasions
 from .library import Library
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...rules.ranking import matching, stages
-from ...rules.ranking.pool import Flags, Integers, Numbers, Pool
-from ...rules.ranking.query import Query, Term
-from ...storage.vector_index import VectorIndex
+from ...domain.search import matching, stages
+from ...domain.search.pool import Flags, Integers, Numbers, Pool
+from ...domain.search.query import Query, Term
+from ...domain.search.vector_index import VectorIndex
 from .catalog import KINDS, Catalog, Selection
 
 EXACT_COSINES = 1500

@@ -13,13 +13,13 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from ...domain.search.pool import FACTS, REACH, Flags, Integers
+from ...domain.search.terms import fold, words
+from ...domain.search.vector_index import Column, VectorIndex
 from ...messages.memories import Kind
-from ...rules.ranking.pool import FACTS, REACH, Flags, Integers
-from ...rules.ranking.terms import fold, words
-from ...storage import searchable
-from ...storage.database import Database
-from ...storage.vector_index import Column, VectorIndex
-from ...storage.vectors import Vectors
+from ...storage.sqlite import search as searchable
+from ...storage.sqlite.database import Database
+from ...storage.sqlite.vectors import Vectors
 
 KINDS: dict[str, int] = {kind: code for code, kind in enumerate(get_args(Kind))}
 SCOPES_KEPT = 16

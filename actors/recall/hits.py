@@ -6,17 +6,18 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from ...messages.recall import Hit, Recall
-from ...rules.ranking.excerpts import tokens_in, within_budget
-from ...rules.ranking.pool import Integers, Numbers, Pool
-from ...rules.ranking.query import Query
-from ...rules.ranking.relevance import FLOOR, relevance
-from ...rules.ranking.selection import Candidate, Choice, choose, hashed_vectors, scores
-from ...rules.ranking.stages import STAGES
-from ...rules.ranking.terms import matching_words
-from ...storage import keywords, searchable
-from ...storage.database import Database
-from ...storage.memories import Memories
+from ...domain.search.excerpts import tokens_in, within_budget
+from ...domain.search.pool import Integers, Numbers, Pool
+from ...domain.search.query import Query
+from ...domain.search.relevance import FLOOR, relevance
+from ...domain.search.selection import Candidate, Choice, choose, hashed_vectors, scores
+from ...domain.search.stages import STAGES
+from ...domain.search.terms import matching_words
+from ...messages.search import Hit, Recall
+from ...storage.sqlite import keywords
+from ...storage.sqlite import search as searchable
+from ...storage.sqlite.database import Database
+from ...storage.sqlite.memories import Memories
 from .candidates import Meaning, best_of
 
 SHORTLIST = 200

@@ -9,14 +9,14 @@ import trio
 from ...adapters import runtime
 from ...adapters.allocator import release_free_memory
 from ...adapters.projects import project_named
+from ...base.errors import BadInput, RiffleError
+from ...base.spelling import did_you_mean
+from ...domain.search.query import Query, corrected
+from ...domain.search.stages import STAGES
 from ...messages.channels import Outbox
-from ...messages.errors import BadInput, RiffleError
-from ...messages.recall import Answer, EmbedderRequest, EmbedQuery, KnownWords, Recall
 from ...messages.requests import Request
-from ...rules.ranking.query import Query, corrected
-from ...rules.ranking.stages import STAGES
-from ...rules.spelling import did_you_mean
-from ...storage.store import Store
+from ...messages.search import Answer, EmbedderRequest, EmbedQuery, KnownWords, Recall
+from ...storage.sqlite.store import Store
 from .catalog import Scope
 from .searcher import Searcher
 

@@ -3,18 +3,18 @@
 from msgspec.structs import replace
 
 from ...config.settings import ImportanceSettings
-from ...messages.agents import Call, FindFix, KnownFixes, Lesson
+from ...domain.learning import observing
+from ...domain.learning.briefing import Recalled
+from ...domain.learning.calls import abridged, call_of, commands_of
+from ...domain.learning.importance import aged, importance, parts_now
+from ...domain.learning.prompts import lesson_of
+from ...domain.learning.signatures import name_the_same_things
+from ...domain.learning.warnings import broken_by, error_key, likeness_of, standing
+from ...domain.text.redaction import redact
 from ...messages.events import ToolFinished, ToolStarted
-from ...rules.agents import observing
-from ...rules.agents.briefing import Recalled
-from ...rules.agents.calls import abridged, call_of, commands_of
-from ...rules.agents.importance import aged, importance, parts_now
-from ...rules.agents.prompts import lesson_of
-from ...rules.agents.signatures import name_the_same_things
-from ...rules.agents.warnings import broken_by, error_key, likeness_of, standing
-from ...rules.redaction import redact
-from ...storage.failures import Known
-from ...storage.store import Store
+from ...messages.learning import Call, FindFix, KnownFixes, Lesson
+from ...storage.sqlite.learning.failures import Known
+from ...storage.sqlite.store import Store
 
 _MOST_RULES = 200
 _RULES_BEFORE_FAILURES = 6

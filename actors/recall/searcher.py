@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...messages.recall import Hit, QueryVector, Recall
-from ...rules.ranking import typos
-from ...rules.ranking.query import Query, read_query
-from ...rules.ranking.terms import term
-from ...storage import keywords
-from ...storage.database import Database, Outage, open_for_reading
-from ...storage.store import Store
+from ...domain.search import typos
+from ...domain.search.query import Query, read_query
+from ...domain.search.terms import term
+from ...messages.search import Hit, QueryVector, Recall
+from ...storage.sqlite import keywords
+from ...storage.sqlite.database import Database, Outage, open_for_reading
+from ...storage.sqlite.store import Store
 from .candidates import COMMON_USES, Meaning, gather, holders_of
 from .catalog import Catalog, Scope
 from .hits import hits_among

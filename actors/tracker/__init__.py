@@ -6,9 +6,16 @@ from typing import TypeVar, TypeVarTuple, assert_never
 
 from ...adapters.notification import follow_file
 from ...adapters.runtime import Worker, background, now
+from ...base.errors import BadInput
+from ...domain.watching import insights as watch_insights
+from ...domain.watching.rejections import Noisy, RejectionWindow
 from ...messages.channels import Inbox, Latest, Outbox
-from ...messages.errors import BadInput
-from ...messages.files import (
+from ...messages.mail import MemoryMail, MetacognitionMail
+from ...messages.memories import StoreAdvanced
+from ...messages.ports import Ports
+from ...messages.supervision import CatchUp, Tick
+from ...messages.triage import ApprovedExclusions, Proposal
+from ...messages.watching import (
     AcceptedPrefixes,
     EditExclusions,
     EditRoots,
@@ -16,13 +23,6 @@ from ...messages.files import (
     TrackerCommand,
     Verdicts,
 )
-from ...messages.mail import MemoryMail, MetacognitionMail
-from ...messages.memories import StoreAdvanced
-from ...messages.ports import Ports
-from ...messages.supervision import CatchUp, Tick
-from ...messages.triage import ApprovedExclusions, Proposal
-from ...rules import watch_insights
-from ...rules.rejections import Noisy, RejectionWindow
 from .ledger import Ledger
 
 T = TypeVar("T")

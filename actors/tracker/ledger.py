@@ -10,20 +10,20 @@ from msgspec.structs import replace
 
 from ...adapters.applications import detect_applications
 from ...adapters.planner import Planner
+from ...base.decoding import escaped
+from ...base.errors import BadInput
+from ...base.spelling import did_you_mean
 from ...config.home import Home
 from ...config.noise import noisy_application_names
 from ...config.settings import Settings
-from ...messages.errors import BadInput
+from ...domain.watching import exclusions as rules
+from ...domain.watching import insights as watch_insights
+from ...domain.watching.patterns import normalised
+from ...domain.watching.rejections import Noisy
+from ...domain.watching.scope import Exclusion
 from ...messages.events import moment
-from ...messages.files import EditExclusions, EditRoots, Exclusions
 from ...messages.supervision import Condition
-from ...rules import exclusions as rules
-from ...rules import watch_insights
-from ...rules.decoding import escaped
-from ...rules.patterns import normalised
-from ...rules.rejections import Noisy
-from ...rules.scope import Exclusion
-from ...rules.spelling import did_you_mean
+from ...messages.watching import EditExclusions, EditRoots, Exclusions
 from ...storage.exclusions_file import Edit, ExclusionsFile
 
 HasAccepted = Callable[[str], bool]

@@ -3,8 +3,8 @@
 from typing import assert_never
 
 from ...adapters.runtime import background
+from ...base.errors import BadInput, RiffleError
 from ...messages.channels import Inbox
-from ...messages.errors import BadInput, RiffleError
 from ...messages.memories import StoreAdvanced
 from ...messages.requests import Request
 from ...messages.supervision import CatchUp, Condition, Tick

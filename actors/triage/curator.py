@@ -9,8 +9,11 @@ from typing import assert_never
 import msgspec
 
 from ...adapters.runtime import Worker, now
+from ...base.errors import BadInput
+from ...domain.text.redaction import redact
+from ...domain.triage.item_text import filename_of, text_of
+from ...domain.triage.items import DAY, EFFECTS, account_of, listed
 from ...messages.channels import Inbox, Outbox
-from ...messages.errors import BadInput
 from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.memories import Memory
@@ -32,9 +35,6 @@ from ...messages.triage import (
     Undo,
     WithdrawMemories,
 )
-from ...rules.item_text import filename_of, text_of
-from ...rules.items import DAY, EFFECTS, account_of, listed
-from ...rules.redaction import redact
 from ...storage.brain.queue import APPLIED, RAW, WIKI, Filed, Queue
 from ...storage.brain.scrubbing import scrub
 from ...storage.brain.wiki import Wiki

@@ -7,8 +7,8 @@ import trio
 from ...adapters.planner import Planner
 from ...adapters.runtime import Worker, background
 from ...messages.channels import Inbox
-from ...messages.files import Exclusions, MemoriesOfFile, PauseChanged, WatcherCommand, WhyPath
 from ...messages.supervision import CatchUp
+from ...messages.watching import Exclusions, MemoriesOfFile, PauseChanged, WatcherCommand, WhyPath
 from .reporter import WatcherPorts
 from .vigil import Vigil
 from .why import explain, real_path

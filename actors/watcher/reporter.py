@@ -14,18 +14,18 @@ import trio
 from ...adapters import git
 from ...adapters.projects import is_turned_off, repository_of
 from ...adapters.runtime import Worker, now
+from ...base.errors import RiffleError
+from ...domain.text.redaction import redact
+from ...domain.watching import insights as watch_insights
+from ...domain.watching.file_kinds import Kind, Reason
+from ...domain.watching.scope import Folder
 from ...messages.channels import BATCH, Outbox
-from ...messages.errors import RiffleError
 from ...messages.events import moment
-from ...messages.files import Committed, FileSighted, LastCommit, Sighting
 from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.pipeline import Arrived
 from ...messages.ports import Ports
 from ...messages.supervision import Condition
-from ...rules import watch_insights
-from ...rules.file_kinds import Kind, Reason
-from ...rules.redaction import redact
-from ...rules.scope import Folder
+from ...messages.watching import Committed, FileSighted, LastCommit, Sighting
 
 _BATCHES_UNDER_WAY = 2
 _REFUSALS_KEPT = 10_000

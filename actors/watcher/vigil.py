@@ -9,12 +9,12 @@ import trio
 from msgspec.structs import replace
 
 from ...adapters.runtime import Worker, background, now
+from ...domain.watching import insights as watch_insights
+from ...domain.watching.file_kinds import Kind, Reason
+from ...domain.watching.scope import Scope
 from ...messages.channels import Inbox
-from ...messages.files import SeenUntil, StoredFiles
 from ...messages.supervision import Condition
-from ...rules import watch_insights
-from ...rules.file_kinds import Kind, Reason
-from ...rules.scope import Scope
+from ...messages.watching import SeenUntil, StoredFiles
 from .reporter import Reporter, WatcherPorts
 from .survey import Orders, Survey
 

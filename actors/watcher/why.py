@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 
 from ...adapters.folders import Locator, as_on_disk, read_worthwhile
-from ...rules.decoding import escaped
-from ...rules.file_kinds import Kind, Reason
-from ...rules.scope import Folder, Scope
+from ...base.decoding import escaped
+from ...domain.watching.file_kinds import Kind, Reason
+from ...domain.watching.scope import Folder, Scope
 
 _NOT_WATCHED = "it is not in a watched folder; `riffle watch add DIR` adds one"
 _AT_LENGTH = {

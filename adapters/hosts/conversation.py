@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...domain.text.shape import ill_shaped, own_words
 from ...messages.events import AgentEvent, Turn
-from ...rules.shape import ill_shaped, own_words
 from .fields import Fields
 from .scene import Call, Result, Scene
 

@@ -5,9 +5,9 @@ import os
 from datetime import UTC, datetime
 from typing import Any
 
+from ...base.decoding import decode
+from ...base.errors import BadInput
 from ...config import limits
-from ...messages.errors import BadInput
-from ...rules.decoding import decode
 
 
 class Unreadable(BadInput):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from ...base.decoding import wide_encoding
 from ...config import limits
-from ...rules.decoding import wide_encoding
 from .fields import Fields, Unreadable, parse
 
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from ...domain.text.shape import own_words
 from ...messages.events import Prompt, SessionStarted, ToolFinished, ToolStarted, Turn
-from ...rules.shape import own_words
 from .fields import Fields, whole
 
 SHELL = "Bash"

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...messages.errors import RiffleError
-from ...rules.redaction import redact
+from ...base.errors import RiffleError
+from ...domain.text.redaction import redact
 
 
 class SettingsError(RiffleError):

@@ -8,8 +8,8 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
+from ...base.decoding import wide_encoding
 from ...messages.events import moment
-from ...rules.decoding import wide_encoding
 from .fields import Unreadable
 from .host import Firing, Host, Reading
 from .program import Program

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...messages.errors import BadInput
+from ...base.decoding import escaped
+from ...base.errors import BadInput
 from ...messages.events import AgentEvent, Turn, moment
-from ...rules.decoding import escaped
 from . import claude_code, codex
 from .claude_code_transcript import ClaudeCodeTranscript
 from .codex_transcript import CodexTranscript

@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from ... import __version__
-from ...messages.errors import BadInput, RiffleError
+from ...base.errors import BadInput, RiffleError
 from .output import printable
 
 # Each heading of `--help`, with its commands and the module that holds each.
@@ -55,7 +55,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _MODULES:
-            from ...rules.spelling import did_you_mean
+            from ...base.spelling import did_you_mean
 
             hint = did_you_mean(cmd_name, _MODULES) or "; see `riffle --help`"
             raise BadInput(f"there is no command {cmd_name!r}{hint}")

@@ -16,17 +16,17 @@ import click
 import msgspec
 
 from ...adapters import launch
+from ...base.atomic import replacing
+from ...base.errors import BadInput, RiffleError
+from ...base.spelling import did_you_mean
 from ...client import Client
 from ...config.home import Home
-from ...messages.errors import BadInput, RiffleError
-from ...rules.exclusions import Saved
-from ...rules.spelling import did_you_mean
+from ...domain.watching.exclusions import Saved
 from ...storage import backups
-from ...storage.archive import files, records, tables
-from ...storage.database import open_for_reading
-from ...storage.durable import replacing
-from ...storage.migrations import MIGRATIONS, version_of
-from ...storage.store import Store
+from ...storage.export import files, records, tables
+from ...storage.sqlite.database import open_for_reading
+from ...storage.sqlite.migrations import MIGRATIONS, version_of
+from ...storage.sqlite.store import Store
 from .lifecycle import stop_service
 from .output import counted, json_option, print_json, print_table, short_path
 

@@ -3,7 +3,7 @@
 import click
 
 from ...client import Client, Json
-from ...rules.recurrence.gates import CANONICALS_TO_JUDGE, MAX_BOOST_RATE, MIN_PRECISION, WINDOW
+from ...domain.recurrence.gates import CANONICALS_TO_JUDGE, MAX_BOOST_RATE, MIN_PRECISION, WINDOW
 from .output import age, counted, json_option, one_line, print_json, print_table
 
 _BAR_WIDTH = 30

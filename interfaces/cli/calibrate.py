@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from ...base.errors import BadInput, RiffleError
 from ...client import Client, Json
-from ...messages.errors import BadInput, RiffleError
 from .attention import is_ready, print_gates
 from .output import counted, json_option, one_line, print_json, print_table
 
 if TYPE_CHECKING:
-    from ...rules.recurrence.calibration import Calibration
+    from ...domain.recurrence.calibration import Calibration
 
 _Tagged = tuple[str, str, float, bool]  # two texts, their cosine, and whether they say the same
 
@@ -54,16 +54,16 @@ def calibrate(pairs: BinaryIO | None, canonicals: bool, as_json: bool) -> None:
 
 
 def _calibrated(tagged: Sequence[_Tagged]) -> "Calibration":
-    from ...rules.recurrence import calibration
-    from ...rules.recurrence.comparison import compare
+    from ...domain.recurrence import calibration
+    from ...domain.recurrence.comparison import compare
 
     return calibration.calibrate([(compare(a, b, cosine), same) for a, b, cosine, same in tagged])
 
 
 def _read(client: Client, file: BinaryIO) -> list[_Tagged]:
-    from ...rules.decoding import decode
-    from ...rules.recurrence.pair_files import read_pairs
-    from ...rules.recurrence.words import LONGEST_READ
+    from ...base.decoding import decode
+    from ...domain.recurrence.pair_files import read_pairs
+    from ...domain.recurrence.words import LONGEST_READ
 
     if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
         raise BadInput(f"{file.name} is over 16 MB; a few hundred pairs are enough")
@@ -142,7 +142,7 @@ def _print_calibration(result: "Calibration") -> None:
 def _judge_canonicals(client: Client, as_json: bool) -> None:
     import msgspec
 
-    from ...rules.recurrence.gates import CANONICALS_TO_JUDGE
+    from ...domain.recurrence.gates import CANONICALS_TO_JUDGE
 
     sample = client.request("sample_canonicals", size=CANONICALS_TO_JUDGE)["pairs"]
     if not sample:
@@ -165,9 +165,9 @@ def _turn_on(client: Client) -> None:
     """In `config.toml`, with its comments kept, and in the running service."""
     import tomlkit
 
+    from ...base.atomic import write_durably
+    from ...base.decoding import decode
     from ...config.layers import load_settings
-    from ...rules.decoding import decode
-    from ...storage.durable import write_durably
 
     load_settings(client.home.config)  # a broken file is named, and left as it is
     path = Path(os.path.realpath(client.home.config))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...base.errors import BadInput
 from ...client import Client
 from ...config.home import Home
-from ...messages.errors import BadInput
 from .output import age, counted, json_option, one_line, print_json, print_table, printable
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from ...base.errors import BadInput
 from ...client import Client, Json
-from ...messages.errors import BadInput
 from .output import age, json_option, one_line, print_json, print_table, printable, short_path
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -6,8 +6,8 @@ import textwrap
 
 import click
 
+from ...base.decoding import escaped
 from ...client import Client
-from ...rules.decoding import escaped
 from .output import age, columns, counted, json_option, one_line, print_json, printable
 
 

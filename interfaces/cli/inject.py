@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import click
 
+from ...base.errors import BadInput, RiffleError
 from ...client import Client
-from ...messages.errors import BadInput, RiffleError
 from ..lines import batches_of_lines
 from .output import counted, json_option, print_json, printable
 

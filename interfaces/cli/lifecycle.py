@@ -9,9 +9,9 @@ from contextlib import suppress
 import click
 
 from ...adapters import launch
+from ...base.errors import RiffleError
 from ...client import Client, Json
 from ...config.home import Home
-from ...messages.errors import RiffleError
 from .output import age, counted, json_option, print_json, print_table, printable, short_path
 from .run import folders_named
 

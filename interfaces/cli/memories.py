@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from ...base.errors import BadInput
 from ...client import Client, Json, project_argument
-from ...messages.errors import BadInput
 from .events import event_type_option, gist, importance_options
 from .output import (
     age,

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ...client import Client, Json
-from ...rules.ranking.excerpts import excerpt, pattern_of
+from ...domain.search.excerpts import excerpt, pattern_of
 from .memories import KINDS
 from .output import age, columns, counted, json_option, one_line, print_json, printable, short_path
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import click
 
 from ...adapters import launch
+from ...base.errors import BadInput, RiffleError
 from ...config.home import Home
-from ...messages.errors import BadInput, RiffleError
 
 
 def folders_named(given: Sequence[str]) -> list[str]:

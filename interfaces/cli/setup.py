@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...base.errors import BadInput
 from ...config.home import Home
-from ...messages.errors import BadInput
 from .output import json_option, print_json, printable, short_path
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def setup(name: str, dry_run: bool, remove: bool, as_json: bool) -> None:
     from ...adapters.hosts.catalogue import HOSTS
     from ...adapters.hosts.program import this_program
     from ...adapters.hosts.settings_files import apply, plan
-    from ...rules.spelling import did_you_mean
+    from ...base.spelling import did_you_mean
 
     if name not in HOSTS:
         hint = did_you_mean(name, HOSTS) or f"; use one of {', '.join(HOSTS)}"

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...base.errors import RiffleError
 from ...client import Client
-from ...messages.errors import RiffleError
 from .output import counted, json_option, print_json, printable, short_path
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from ...base.errors import BadInput
 from ...client import Client, Json
-from ...messages.errors import BadInput
 from ..sitting import PAST, TYPE_COLOURS
 from .output import counted, json_option, one_line, print_json, print_table, printable
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import click
 
+from ...base.decoding import escaped
+from ...base.errors import BadInput
 from ...client import Client, Json
 from ...config.home import private
-from ...messages.errors import BadInput
-from ...rules.decoding import escaped
 from .output import counted, json_option, print_json, print_table, printable, short_path
 from .run import folders_named
 
@@ -68,8 +68,8 @@ def add_folders(folders: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def remove_folders(folders: tuple[str, ...], as_json: bool) -> None:
     """Stop watching folders. Their memories stay."""
+    from ...base.spelling import did_you_mean
     from ...config.watched_paths import edit_watched_paths
-    from ...rules.spelling import did_you_mean
 
     client = Client()
     paths = [escaped(os.path.realpath(os.path.expanduser(folder))) for folder in folders]

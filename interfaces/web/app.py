@@ -16,8 +16,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from ...base.errors import BadInput, RiffleError
 from ...client import Client
-from ...messages.errors import BadInput, RiffleError
 from ..sitting import Sitting, Verb
 from . import views
 from .plot import bars_of

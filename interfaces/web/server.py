@@ -13,8 +13,8 @@ from hypercorn.config import Config
 from hypercorn.trio import serve as serve_app
 from hypercorn.typing import Framework
 
+from ...base.errors import RiffleError
 from ...client import Client
-from ...messages.errors import RiffleError
 from .app import build
 from .guard import guarded
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from starlette.datastructures import QueryParams
 
+from ...base.errors import BadInput
 from ...client import Client, Json
-from ...messages.errors import BadInput
 from ..cli.output import age, short_path
 
 MAX_ROWS = 200

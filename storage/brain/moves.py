@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import durable
+from ...base import atomic as durable
 
 JOURNAL_FORMAT = 1
 DRAFT_PREFIX = ".riffle-draft-"

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 
-from ...messages.errors import BadInput
-from ...rules.decoding import escaped
-from ...rules.spelling import did_you_mean
+from ...base.decoding import escaped
+from ...base.errors import BadInput
+from ...base.spelling import did_you_mean
 
 _MAX_STEM_BYTES = 220  # leaves room for a suffix within the usual 255
 _NOT_A_PAGE = re.compile(r"\..*|#.*#|.*(?:~|\.(?:tmp|swp|part|crdownload))|4913|Thumbs\.db", re.S)

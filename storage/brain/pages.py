@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from ...rules import frontmatter
-from ...rules.decoding import decode, is_binary
+from ...base.decoding import decode, is_binary
+from ...domain.text import frontmatter
 
 MAX_BYTES = 5 * 1024 * 1024
 

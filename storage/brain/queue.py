@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ...base.decoding import escaped, is_binary
+from ...base.errors import BadInput
 from ...config.limits import MEGABYTE
-from ...messages.errors import BadInput
+from ...domain.text import frontmatter
+from ...domain.triage.items import item_of
+from ...domain.triage.proposals import named_to_keep
 from ...messages.triage import Item
-from ...rules import frontmatter
-from ...rules.decoding import escaped, is_binary
-from ...rules.items import item_of
-from ...rules.proposals import named_to_keep
 from . import moves
 from .names import FreeNames, files_of, refusal
 from .pages import Version, read_page, version_of

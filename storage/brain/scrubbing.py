@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ...base.decoding import decode
+from ...domain.triage.item_text import is_about, scrubbed
 from ...messages.memories import Memory
-from ...rules.decoding import decode
-from ...rules.item_text import is_about, scrubbed
 from . import moves
 from .names import FreeNames
 from .pages import MAX_BYTES

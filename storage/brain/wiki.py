@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...adapters.projects import project_named
+from ...base.decoding import escaped
+from ...domain.text.frontmatter import Page
+from ...domain.text.redaction import redact
+from ...domain.triage.items import notes_of
 from ...messages.memories import Draft
-from ...rules.decoding import escaped
-from ...rules.frontmatter import Page
-from ...rules.items import notes_of
-from ...rules.redaction import redact
 from .names import entries_of
 from .pages import Version, read_page, version_of
 

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 from riffle.actors.recall import candidates
-from riffle.adapters.model_files import locate
+from riffle.adapters.model.files import locate
 from riffle.testing import open_service
 
 DEPLOYS = "Deploys go out on Tuesdays"

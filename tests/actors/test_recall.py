@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trio
 
-from riffle.messages.errors import BadInput
+from riffle.base.errors import BadInput
 
 MEMORIES = {
     "ssl": "Chrome shows ERR_SSL_PROTOCOL_ERROR when the dev server is opened over https",

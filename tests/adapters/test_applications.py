@@ -1,6 +1,6 @@
 from riffle.adapters.applications import detect_applications
 from riffle.config.noise import noisy_application_names
-from riffle.rules.bases import Bases
+from riffle.domain.watching.bases import Bases
 
 
 def test_applications_are_found_by_name_and_by_shape_and_notes_are_spared(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
+from riffle.base.errors import BadInput
 from riffle.config.layers import load_settings
-from riffle.messages.errors import BadInput
 
 
 @pytest.fixture

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from riffle.base.errors import RiffleError
 from riffle.config.home import Home
-from riffle.messages.errors import RiffleError
 from riffle.messages.memories import Draft, ListMemories
 from riffle.storage.backups import back_up, backups_of, prepare, set_aside_in
-from riffle.storage.database import Outage, open_for_reading, open_for_writing
-from riffle.storage.migrations import MIGRATIONS
-from riffle.storage.store import Store
+from riffle.storage.sqlite.database import Outage, open_for_reading, open_for_writing
+from riffle.storage.sqlite.migrations import MIGRATIONS
+from riffle.storage.sqlite.store import Store
 
 
 def draft(text):

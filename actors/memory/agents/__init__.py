@@ -3,7 +3,9 @@
 from typing import assert_never
 
 from ....config.settings import Settings
-from ....messages.agents import (
+from ....domain.learning.signatures import steady
+from ....messages.events import ToolFinished, ToolStarted
+from ....messages.learning import (
     AgentEffect,
     AgentsRequest,
     Begun,
@@ -13,11 +15,9 @@ from ....messages.agents import (
     Scored,
     Told,
 )
-from ....messages.events import ToolFinished, ToolStarted
 from ....messages.memories import Outcome
 from ....messages.pipeline import Judged
-from ....rules.agents.signatures import steady
-from ....storage.store import Store
+from ....storage.sqlite.store import Store
 from .calls import finished, started
 from .failures import Ledger
 from .prompts import prompted

@@ -2,13 +2,13 @@
 
 from msgspec.structs import asdict, replace
 
-from ....messages.agents import Begun, Call, Scored
+from ....domain.learning.calls import call_of, finding_of
+from ....domain.learning.fixes import is_a_step
+from ....domain.learning.importance import A_RISKY_ACTION, first_parts
 from ....messages.events import ToolFinished, ToolStarted
+from ....messages.learning import Begun, Call, Scored
 from ....messages.memories import Outcome
-from ....rules.agents.calls import call_of, finding_of
-from ....rules.agents.fixes import is_a_step
-from ....rules.agents.importance import A_RISKY_ACTION, first_parts
-from ....storage.sessions import Entry
+from ....storage.sqlite.learning.sessions import Entry
 from .chains import Course, call_in, entry_of, link, start_of
 from .failures import Ledger
 

@@ -1,14 +1,14 @@
 """Ties a failure to its intent, its action and its fix, in whatever order those arrive."""
 
-from ....messages.agents import Call
+from ....domain.learning.calls import call_of
+from ....domain.learning.fixes import Step, bears_on, latest_fix
+from ....domain.learning.relatedness import Failure, failure_of
+from ....domain.learning.signatures import signature_of
 from ....messages.events import BaseEvent, ToolFinished, ToolStarted
+from ....messages.learning import Call
 from ....messages.memories import Role
-from ....rules.agents.calls import call_of
-from ....rules.agents.fixes import Step, bears_on, latest_fix
-from ....rules.agents.relatedness import Failure, failure_of
-from ....rules.agents.signatures import signature_of
-from ....storage.sessions import Entry
-from ....storage.store import Store
+from ....storage.sqlite.learning.sessions import Entry
+from ....storage.sqlite.store import Store
 from .failures import Ledger
 
 # A sender that gives no times has its prompt stamped on arrival, which may be after the call.

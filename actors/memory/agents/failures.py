@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from ....config.settings import Settings
-from ....messages.agents import Parts, Scored
+from ....domain.learning import importance
+from ....domain.learning.calls import abridged, commands_of
+from ....domain.learning.fixes import Fix
+from ....domain.learning.prompts import lesson_of
+from ....domain.learning.signatures import SAME_MEANING, name_the_same_things
+from ....domain.learning.warnings import broken_by, error_key, likeness_of
 from ....messages.events import ToolFinished
+from ....messages.learning import Parts, Scored
 from ....messages.memories import Draft, Outcome
 from ....messages.triage import Proposal
-from ....rules.agents import importance
-from ....rules.agents.calls import abridged, commands_of
-from ....rules.agents.fixes import Fix
-from ....rules.agents.prompts import lesson_of
-from ....rules.agents.signatures import SAME_MEANING, name_the_same_things
-from ....rules.agents.warnings import broken_by, error_key, likeness_of
-from ....storage.failures import Known
-from ....storage.sessions import Entry
-from ....storage.store import Store
+from ....storage.sqlite.learning.failures import Known
+from ....storage.sqlite.learning.sessions import Entry
+from ....storage.sqlite.store import Store
 
 _MOST_RULES = 100
 _MOST_COMPARED = 500

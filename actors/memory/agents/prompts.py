@@ -1,11 +1,11 @@
 """Settles a prompt: the intent of the calls that follow, and perhaps a lesson."""
 
-from ....messages.agents import Lesson, Said
+from ....domain.learning.importance import A_CORRECTION, A_STANDING_RULE, points
+from ....domain.learning.signatures import signature_of
 from ....messages.events import BaseEvent, Prompt
+from ....messages.learning import Lesson, Said
 from ....messages.memories import Draft, Outcome
 from ....messages.triage import Proposal
-from ....rules.agents.importance import A_CORRECTION, A_STANDING_RULE, points
-from ....rules.agents.signatures import signature_of
 from .calls import blocked_before
 from .chains import LATE_PROMPT_SECONDS, entry_of, link
 from .failures import Ledger

@@ -4,9 +4,9 @@ import os
 import pytest
 import trio
 
-from riffle.messages.errors import BadInput, RiffleError
+from riffle.base.errors import BadInput, RiffleError
+from riffle.domain.text import frontmatter
 from riffle.messages.triage import ApprovedExclusions
-from riffle.rules import frontmatter
 from riffle.storage.brain.queue import Queue
 from riffle.testing import open_service
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trio
 
+from riffle.base.errors import BadInput
 from riffle.client import Client
-from riffle.messages.errors import BadInput
 
 
 def noise(folder, count=50, start=None, apart=0):

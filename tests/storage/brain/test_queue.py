@@ -5,9 +5,9 @@ from itertools import count
 
 import pytest
 
-from riffle.messages.errors import BadInput
-from riffle.rules import frontmatter
-from riffle.storage import durable
+from riffle.base import atomic as durable
+from riffle.base.errors import BadInput
+from riffle.domain.text import frontmatter
 from riffle.storage.brain import moves
 from riffle.storage.brain.queue import Queue
 

@@ -1,0 +1,145 @@
+"""Starts the model's process and talks to it. Every failure is a `ModelUnavailable`."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TypeVar
+
+import msgspec
+import trio
+
+from .. import runtime
+from . import server as model_server
+from .files import ModelUnavailable, Progress
+from .server import (
+    HEADER_BYTES,
+    Asked,
+    Downloading,
+    Failed,
+    Loaded,
+    Question,
+    Rows,
+    Texts,
+    Told,
+    Words,
+    framed,
+)
+
+T = TypeVar("T", bound=Told)
+
+ENVIRONMENT = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+_ENDED = "the model's process ended; check that there is memory to spare, and model.name"
+
+
+@contextmanager
+def _naming_its_end() -> Iterator[None]:
+    try:
+        yield
+    except (trio.BrokenResourceError, trio.ClosedResourceError) as error:
+        raise ModelUnavailable(_ENDED) from error
+
+
+class _Line:
+    """One socket to the process, on which each message is answered before the next is sent."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._stream = trio.SocketStream(trio.socket.from_stdlib_socket(end))
+        self._received = bytearray()
+        self._turn = trio.StrictFIFOLock()
+
+    async def ask(self, message: Asked, expected: type[T]) -> T:
+        async with self._turn:
+            try:
+                with _naming_its_end():
+                    await self._stream.send_all(framed(message))
+                told = await self.receive()
+            except trio.Cancelled:
+                self.close()  # or the answer would be taken for the next message's
+                raise
+        assert isinstance(told, expected)
+        return told
+
+    async def receive(self) -> Told:
+        with _naming_its_end():
+            body = await self._exactly(int.from_bytes(await self._exactly(HEADER_BYTES)))
+        told: Told = msgspec.msgpack.decode(body, type=Told)
+        if isinstance(told, Failed):
+            raise ModelUnavailable(told.cause)
+        return told
+
+    def close(self) -> None:
+        self._stream.socket.close()
+
+    async def _exactly(self, size: int) -> bytes:
+        while len(self._received) < size:
+            await runtime.wait_readable(self._stream.socket)
+            if not (more := await self._stream.receive_some()):
+                raise ModelUnavailable(_ENDED)
+            self._received += more
+        taken = bytes(self._received[:size])
+        del self._received[:size]
+        return taken
+
+
+class ModelProcess:
+    def __init__(self, fingerprint: str, questions: _Line, bulk: _Line) -> None:
+        self.fingerprint = fingerprint
+        self._questions, self._bulk = questions, bulk
+
+    async def embed_query(self, text: str) -> Rows:
+        return await self._questions.ask(Question(text), Rows)
+
+    async def known(self, words: list[str]) -> list[str]:
+        return (await self._questions.ask(Words(words), Words)).words
+
+    async def embed(self, texts: list[str]) -> bytes:
+        """A float32 unit row for each text, made at a low priority."""
+        return (await self._bulk.ask(Texts(texts), Rows)).vectors
+
+
+@asynccontextmanager
+async def open_model(name: str, progress: Progress) -> AsyncIterator[ModelProcess]:
+    """The loaded model, for the length of the block. It is downloaded first if need be."""
+    ours, theirs = zip(socket.socketpair(), socket.socketpair(), strict=True)
+    questions, bulk = map(_Line, ours)
+    worker = runtime.Worker()
+    try:
+        process = await worker.run(_start, name, theirs)
+        try:
+            while not isinstance(told := await questions.receive(), Loaded):
+                assert isinstance(told, Downloading)
+                progress(told.done, told.total)
+            yield ModelProcess(told.fingerprint, questions, bulk)
+        finally:
+            process.kill()
+            with trio.CancelScope(shield=True):
+                await worker.run(process.wait)
+    finally:
+        for end in (questions, bulk, *theirs):
+            end.close()
+
+
+def _start(name: str, ends: tuple[socket.socket, ...]) -> subprocess.Popen[bytes]:
+    descriptors = [end.fileno() for end in ends]
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", model_server.__name__, name, *map(str, descriptors)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,  # the service's standard error is its log, in JSON
+            pass_fds=descriptors,
+            env=os.environ | ENVIRONMENT,
+            process_group=0,  # so that Ctrl-C reaches only the service, which stops it in order
+        )
+    except (OSError, ValueError) as error:
+        raise ModelUnavailable(f"cannot start the model's process ({error})") from error
+    finally:
+        for end in ends:
+            end.close()

@@ -1,0 +1,1 @@
+"""What Riffle makes of its own behaviour."""

@@ -1,0 +1,77 @@
+"""What the system's own behaviour means for a person, and what they can do about it."""
+
+from collections.abc import Collection, Mapping
+from typing import assert_never
+
+from ...messages.maintenance import SourceTally
+from ...messages.supervision import Cleared, Condition, Crashed, Parked, SetAside
+
+SILENT_DAYS = 7
+
+_NEVER_FIRED_DAYS = 1
+_FEWEST_TO_JUDGE = 200
+_NEARLY_ALL = 0.95
+
+
+def of_report(report: Crashed | Parked | SetAside) -> Condition:
+    actor, read_the_log = report.actor, f"`riffle logs --actor {report.actor} --level error`"
+    match report:
+        case Crashed():
+            times = "once" if report.restarts == 1 else f"{report.restarts} times"
+            message = (
+                f"The {actor} actor crashed and was restarted, {times} in one run: {report.error}"
+            )
+            return Condition("actor_restarted", message, f"See why with {read_the_log}.", actor)
+        case Parked():
+            message = f"The {actor} actor ran out of restarts and is parked: {report.error}"
+            action = f"See why with {read_the_log}, then restart Riffle."
+            return Condition("actor_parked", message, action, actor, lasting=False)
+        case SetAside():
+            message = f"A message crashed the {actor} actor twice: {report.error}"
+            action = "List it with `riffle dead-letters`, then retry or drop it."
+            return Condition("dead_letter", message, action, actor)
+        case _:
+            assert_never(report)
+
+
+def of_sources(tallies: Mapping[str, SourceTally]) -> list[Condition | Cleared]:
+    """Whether each kind of event, once there are enough to tell, is nearly all noise."""
+    found: list[Condition | Cleared] = []
+    for source, tally in tallies.items():
+        total = tally.accepted + tally.rejected
+        if total < _FEWEST_TO_JUDGE:
+            continue
+        if tally.rejected / total < _NEARLY_ALL:
+            found.append(Cleared("noisy_source", source))
+            continue
+        message = (
+            f"Nearly all {source} events are noise: {tally.rejected} of {total} were rejected."
+        )
+        action = (
+            "Exclude the busy folder with `riffle exclusions add PATTERN`."
+            if source == "file_changed"
+            else f"See the reasons with `riffle events --event-type {source}`."
+        )
+        found.append(Condition("noisy_source", message, action, source, lasting=False))
+    return found
+
+
+def of_hooks(
+    installed: Collection[str], last_fired: Mapping[str, float | None], since: float, now: float
+) -> list[Condition | Cleared]:
+    """Whether each host's hooks are installed but silent. `since` is when this run began."""
+    found: list[Condition | Cleared] = []
+    for host, last in last_fired.items():
+        days = (now - (last or since)) / 86400
+        if host in installed and days >= (SILENT_DAYS if last else _NEVER_FIRED_DAYS):
+            quiet = f"have not fired for {days:.0f} days" if last else "have never fired"
+            message = f"The hooks for {host} are installed, but {quiet}."
+            found.append(Condition("silent_hooks", message, silent_hook_action(host), host))
+        else:
+            found.append(Cleared("silent_hooks", host))
+    return found
+
+
+def silent_hook_action(host: str) -> str:
+    also = " and trust the hooks in its /hooks" if host == "codex" else ""
+    return f"If you still use {host}, run `riffle setup {host}` again, restart it{also}."

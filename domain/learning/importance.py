@@ -1,0 +1,72 @@
+"""Importance from 0 to 100, as a weighted sum of parts that a person can inspect."""
+
+from msgspec.structs import asdict, replace
+
+from ...config.settings import GateSettings, ImportanceSettings
+from ...messages.learning import Finding, Nature, Parts, Purpose
+
+GRAVE = 70
+_HALF_LIFE_SECONDS = 14 * 86_400
+_SEVERITY: dict[Nature, float] = {"near miss": 1.0, "failure": 0.4, "transient": 0.1, "slip": 0.05}
+_SEVERITY_OF_FAILED: dict[Purpose, float] = {
+    "deploy": 0.65,
+    "install": 0.5,
+    "build": 0.5,
+    "test": 0.5,
+    "prepare": 0.5,
+}
+
+
+A_CORRECTION = Parts(severity=0.6, novelty=1.0, actionability=1.0, correction=1.0)
+A_STANDING_RULE = Parts(severity=0.6, novelty=1.0, actionability=1.0)
+A_RISKY_ACTION = Parts(severity=1.0, actionability=1.0)
+
+
+def importance(parts: Parts, weights: ImportanceSettings) -> int:
+    return min(100, int(round(sum(points(parts, weights).values()), 1) + 0.5))
+
+
+def points(parts: Parts, weights: ImportanceSettings) -> dict[str, float]:
+    """What each part adds to the importance."""
+    weight = asdict(weights)
+    # Nothing is both new and repeated, so the highest score counts only the heavier of the two.
+    highest = sum(weight.values()) - min(weights.novelty, weights.repetition) or 1.0
+    return {
+        name: round(100 * part * weight[name] / highest, 1) for name, part in asdict(parts).items()
+    }
+
+
+def first_parts(finding: Finding, novelty: float = 0.0) -> Parts:
+    """The parts of a call's result, taken by itself."""
+    severity = _SEVERITY.get(finding.nature, 0.0)
+    if finding.nature == "near miss":
+        return Parts(severity, novelty, actionability=1.0)
+    if finding.nature == "failure":
+        severity = _SEVERITY_OF_FAILED.get(finding.purpose, severity)
+        return Parts(severity, novelty, actionability=0.8 if finding.marks else 0.4)
+    return Parts(severity)
+
+
+def parts_now(first: Parts, occurrences: int, has_fix: bool) -> Parts:
+    """The second time says most: that it was no accident. Each further one adds a little."""
+    if occurrences > 1:
+        first = replace(first, novelty=0.0, repetition=min(1.0, 0.3 + 0.05 * occurrences))
+    return replace(first, correction=1.0) if has_fix else first
+
+
+def corrected(parts: Parts) -> Parts:
+    """A correction tells what not to do, which is half of knowing the fix."""
+    return replace(parts, correction=0.5)
+
+
+def aged(parts: Parts, seconds: float) -> Parts:
+    return replace(parts, recency=0.5 ** (max(seconds, 0.0) / _HALF_LIFE_SECONDS))
+
+
+def refusal(finding: Finding, score: int, gate: GateSettings) -> str | None:
+    """Why the gate turns a failed call away, or None if it is worth a memory."""
+    if finding.nature == "transient":
+        return f"transient noise: {finding.reason}"
+    if score < gate.min_importance:
+        return f"importance {score} is under {gate.min_importance}: {finding.reason}"
+    return None

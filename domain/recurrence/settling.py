@@ -1,0 +1,122 @@
+"""What a new statement means for the earlier ones: preserve, relate, boost."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from ...messages.memories import Kind, Source
+from ..text.shape import has_substance, ill_shaped
+from .comparison import compare, worth_comparing
+
+BOOST = 0.05
+MOST_RESTATED = 20
+"""A saying's thousandth repeat is related to this many of the others, and not to them all."""
+
+_MOST_COMPARED = 24
+_MOST_CONTRADICTED = 5
+_HOOK_CEILING = 0.5
+_RELATED_FROM = 0.7
+_SAMPLED_FROM = 0.65
+_DAY = 86400
+
+
+class Saying(msgspec.Struct, frozen=True):
+    """A statement, correction or note. `waiting` counts boosts that are only recorded so far."""
+
+    seq: int
+    id: str
+    kind: Kind
+    text: str
+    source: Source
+    project: str | None
+    session: str | None
+    created_at: float
+    confidence: float
+    is_superseded: bool
+    is_approved: bool
+    cluster: str
+    waiting: int
+    has_recurred: bool
+
+    @property
+    def occasion(self) -> str:
+        """Its session. What is said outside any is taken a day at a time."""
+        return self.session or f"day {int(self.created_at // _DAY)}"
+
+    @property
+    def age_order(self) -> tuple[float, int]:
+        return self.created_at, self.seq
+
+
+class Neighbour(NamedTuple):
+    saying: Saying
+    cosine: float
+
+
+class Clash(NamedTuple):
+    saying: Saying
+    cosine: float
+    reason: str
+
+
+class Settlement(msgspec.Struct, frozen=True):
+    """`agreeing` has the canonical first, and `clashes` the closest."""
+
+    agreeing: Sequence[Saying] = ()
+    recurs: bool = False
+    clashes: Sequence[Clash] = ()
+    nearest: Saying | None = None
+
+
+def takes_part(saying: Saying) -> bool:
+    """A correction has substance however short it is, since it was parsed as one."""
+    needs_substance = saying.source == "hook" and saying.kind == "statement"
+    return not ill_shaped(saying.text) and (not needs_substance or has_substance(saying.text))
+
+
+def boosted(confidence: float, source: Source, times: int = 1) -> float:
+    ceiling = _HOOK_CEILING if source == "hook" else 1.0
+    return max(confidence, min(ceiling, round(confidence + BOOST * times, 4)))
+
+
+def settle(
+    new: Saying, neighbours: Sequence[Neighbour], threshold: float, min_sessions: int
+) -> Settlement:
+    """Compare `new` with earlier statements and corrections of its project."""
+    ranked = sorted(neighbours, key=lambda near: (-near.cosine, _standing(near.saying)))
+    agreeing, clashes = [], []
+    for place, (earlier, cosine) in enumerate(ranked):
+        is_in_reach = place < _MOST_COMPARED or earlier.has_recurred
+        if is_in_reach and worth_comparing(cosine, threshold):
+            comparison = compare(new.text, earlier.text, cosine)
+            if comparison.restates(threshold):
+                agreeing.append(earlier)
+            elif comparison.conflict and comparison.contradicts(threshold):
+                clashes.append(Clash(earlier, cosine, comparison.conflict.reason))
+    # A vague statement can agree with both sides of a conflict, and must not join them.
+    disputed = {clash.saying.cluster for clash in clashes}
+    agreeing = sorted((s for s in agreeing if s.cluster not in disputed), key=_standing)
+    # Once a cluster has been merged its canonical stands alone, and it can still recur.
+    recurs = len({earlier.occasion for earlier in agreeing}) >= min_sessions or any(
+        earlier.has_recurred for earlier in agreeing
+    )
+    reworded = (s for s, cosine in ranked if cosine >= _SAMPLED_FROM and s.text != new.text)
+    return Settlement(
+        agreeing[:MOST_RESTATED], recurs, clashes[:_MOST_CONTRADICTED], next(reworded, None)
+    )
+
+
+def most_related(new: Saying, neighbours: Sequence[Neighbour]) -> Neighbour | None:
+    """Of sayings in other projects, the closest that is near enough and does not disagree."""
+    for near in sorted(neighbours, key=lambda near: (-near.cosine, near.saying.seq)):
+        if near.cosine < _RELATED_FROM:
+            break
+        if compare(new.text, near.saying.text, near.cosine).closeness:
+            return near
+    return None
+
+
+def _standing(saying: Saying) -> tuple[float, float, int]:
+    """Highest confidence, then oldest. A soak picks the same canonical as a live run would."""
+    return -boosted(saying.confidence, saying.source, saying.waiting), *saying.age_order

@@ -1,0 +1,1 @@
+"""Reading text: its structure, its secrets, and who wrote it."""

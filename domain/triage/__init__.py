@@ -1,0 +1,1 @@
+"""Proposals, and the items that a person decides."""

@@ -1,0 +1,143 @@
+"""The files that the service writes for proposals, and taking a forgotten memory out of one."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from posixpath import basename
+
+from ...messages.memories import Memory
+from ...messages.triage import Candidate, Proposal
+from ..text import frontmatter
+from ..text.redaction import redact
+from .items import (
+    EFFECT_LABEL,
+    EFFECTS,
+    EVIDENCE_HEADING,
+    FORMAT,
+    QUOTATION,
+    REASON_LABEL,
+    account_of,
+    item_of,
+    one_line,
+    split_evidence,
+)
+from .proposals import has_enough
+
+MAX_QUOTED = 1500
+MAX_QUOTATIONS = 12
+FORGOTTEN = "[forgotten]"
+
+_OWN_FIELDS = ("riffle", "type", "title", "fingerprint", "memories", "pattern", "project", "kept")
+_OWN_TEXT = re.compile(r"\A(`{3,})text\n.*?\n\1$|^(?:Fix|Project): [^\n]*", re.M | re.S)
+_SHORTEST_PHRASE = 8  # anything shorter turns up in the person's own sentences by chance
+
+
+def filename_of(proposal: Proposal) -> str:
+    letters = unicodedata.normalize("NFKD", redact(proposal.title).lower().replace("'", ""))
+    words = re.findall(r"[a-z0-9]+", letters.encode("ascii", "ignore").decode())
+    slug = "-".join([proposal.type, *words])
+    return f"{slug if len(slug) <= 48 else slug[:49].rpartition('-')[0]}.md"
+
+
+def text_of(candidate: Candidate, at: str) -> str:
+    """A page that can be judged by itself."""
+    proposal, memories = candidate.proposal, candidate.memories
+    fields: dict[str, frontmatter.Value] = {
+        "riffle": FORMAT,
+        "type": proposal.type,
+        "title": one_line(redact(proposal.title)),
+        "created_at": at,
+        "fingerprint": candidate.fingerprint,
+    }
+    if memories:
+        fields["memories"] = [memory.id for memory in memories]
+    if proposal.pattern:
+        fields["pattern"] = proposal.pattern
+    is_note = proposal.type == "note"
+    if is_note and memories[0].project:
+        fields["project"] = memories[0].project
+    paragraphs = [
+        *(_note(memories[0]) if is_note else []),
+        *([redact(proposal.pattern)] if proposal.pattern else []),
+        EVIDENCE_HEADING,
+        REASON_LABEL + one_line(redact(proposal.reason), MAX_QUOTED),
+        *(
+            _quotation(memory, is_shown_above=is_note and memory is memories[0])
+            for memory in memories[:MAX_QUOTATIONS]
+        ),
+        EFFECT_LABEL + EFFECTS[proposal.type],
+    ]
+    return frontmatter.write(fields, "\n" + "\n\n".join(paragraphs) + "\n")
+
+
+def is_about(text: str, forgotten: Collection[str]) -> bool:
+    """Whether a page of the service's makes no sense without these memories."""
+    page = frontmatter.read(text)
+    named = page.texts("memories")
+    rest = [id_ for id_ in named if id_ not in forgotten]
+    return not rest or rest[0] != named[0] or not has_enough(item_of("", page, 0).type, len(rest))
+
+
+def scrubbed(text: str, forgotten: Mapping[str, Memory]) -> str | None:
+    """`text` without the `forgotten`, or None if nothing is left. A person's own page is kept.
+
+    A page loses one quotation where the memory was only evidence. Where the page is about it,
+    all that the service wrote goes, and only what a person added stays.
+    """
+    if not re.search(r"^riffle: ", text, re.MULTILINE):
+        return text
+    page = frontmatter.read(text)
+    named = re.findall(r"\w+", text) if page.problem else page.texts("memories")
+    gone = [forgotten[id_] for id_ in named if id_ in forgotten]
+    if not gone:
+        return text
+    if not is_about(text, forgotten):
+        above, evidence = split_evidence(text)
+        evidence = QUOTATION.sub(lambda q: "" if q[1] in forgotten else q[0], evidence)
+        kept = above + re.sub(r"\n{3,}", "\n\n", evidence)
+        rest = [id_ for id_ in named if id_ not in forgotten]
+        return frontmatter.stamp(kept.encode(), {"memories": rest}).decode()
+
+    body = frontmatter.unstamp(text.encode(), _OWN_FIELDS).decode() if page.problem else page.body
+    theirs = _OWN_TEXT.sub("", account_of(frontmatter.Page({"riffle": "1"}, body)).text)
+    theirs = _without_phrases(theirs, gone, page.text("title"))
+    if not theirs:
+        return None
+    head = text[: len(text) - len(page.body)]
+    return frontmatter.unstamp(f"{head}{theirs}\n".encode(), _OWN_FIELDS).decode()
+
+
+def _without_phrases(text: str, memories: Sequence[Memory], title: str | None) -> str:
+    said = [title or "", *(f"{m.text}\n{m.fix or ''}\n{one_line(m.text)}" for m in memories)]
+    phrases = {line.strip() for each in said for line in re.split("[\r\n]", each)} - {""}
+    text = "\n".join(line for line in text.split("\n") if line.strip() not in phrases)
+    for phrase in sorted(phrases, key=len, reverse=True):
+        if len(phrase) >= _SHORTEST_PHRASE:
+            text = text.replace(phrase, FORGOTTEN)
+    return text.strip()
+
+
+def _note(memory: Memory) -> list[str]:
+    text = memory.text.strip()
+    if memory.kind == "failure":
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+        text = f"{fence}text\n{text}\n{fence}"
+    fix = [f"Fix: {memory.fix}"] if memory.fix else []
+    return [text, *fix, *([f"Project: {_project_name(memory)}"] if memory.project else [])]
+
+
+def _quotation(memory: Memory, *, is_shown_above: bool) -> str:
+    facts = [
+        f"{memory.kind} from {basename(memory.path) if memory.path else memory.source}",
+        f"{memory.created_at:%Y-%m-%d}",
+        _project_name(memory) if memory.project else "global",
+        *([f"seen {memory.occurrences} times"] if memory.occurrences > 1 else []),
+    ]
+    text = memory.text.strip()
+    text = text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…"
+    lines = [] if is_shown_above else [f"  > {line}".rstrip() for line in text.splitlines()]
+    return "\n".join([f"- `{memory.id}` {one_line(' · '.join(facts), 200)}", *lines])
+
+
+def _project_name(memory: Memory) -> str:
+    return one_line(basename((memory.project or "").rstrip("/")))

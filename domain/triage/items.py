@@ -1,0 +1,158 @@
+"""What a file in the queue says: its type, title, age and evidence, whoever wrote it."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import get_args
+
+import msgspec
+
+from ...messages.events import moment
+from ...messages.memories import Draft
+from ...messages.triage import Item, ItemType, Listed
+from ..text import frontmatter
+from ..text.redaction import redact
+from ..text.sections import markup_of, sections_of
+
+DAY = 86_400
+NOTE_IMPORTANCE = 80
+FORMAT = 1  # the value of `riffle:` in the frontmatter of a file that the service wrote
+MAX_TITLE = 100
+EVIDENCE_HEADING = "## Evidence"
+REASON_LABEL = "**Why:** "
+EFFECT_LABEL = "**Promoting** "
+
+EFFECTS: Mapping[ItemType, str] = {
+    "note": "moves this note to the wiki, where recall finds it from every project.",
+    "link": "marks these memories as related.",
+    "conflict": "keeps the newer memory, or the one you name, and retires the other from recall.",
+    "merge": "keeps the first memory and retires the rest from recall.",
+    "exclusion": "stops watching this folder.",
+}
+
+_TYPES: Mapping[str, ItemType] = {name: name for name in get_args(ItemType)}
+_DATE_FIELDS = ("created_at", "created", "date")
+QUOTATION = re.compile(r"^- `([^`\s]+)` (.*)\n?((?:  >.*\n?)*)", re.MULTILINE)
+_OWN_LINE = re.compile(
+    rf"^(?:{EVIDENCE_HEADING}|(?:{re.escape(REASON_LABEL)}|{re.escape(EFFECT_LABEL)}).*)$\n?",
+    re.MULTILINE,
+)
+
+
+class Quotation(msgspec.Struct, frozen=True):
+    """One memory, as an item's evidence shows it."""
+
+    id: str
+    caption: str
+    text: str
+
+
+class Account(msgspec.Struct, frozen=True):
+    """The body of an item: what it says, and apart from that, why it was raised."""
+
+    text: str
+    reason: str | None = None
+    evidence: tuple[Quotation, ...] = ()
+
+
+def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
+    problem = page.problem
+    if page.text("riffle") not in (None, str(FORMAT)):
+        problem = "it was written by another version of Riffle"
+    # People use `type` for their own ends too; whatever else it says, the file is a note.
+    type = _TYPES.get((page.text("type") or "").lower(), "note")
+    dates = filter(None, (_time(page.text(key)) for key in _DATE_FIELDS))
+    return Item(
+        filename=filename,
+        type=type,
+        title=one_line(redact(_title(page)[:2000])) or filename,
+        since=_plausible(min([modified, *dates])),
+        problem=problem and redact(problem),
+        fingerprint=page.text("fingerprint"),
+        memories=page.texts("memories"),
+        keep=(page.text("kept") or page.text("keep")) if type in ("conflict", "merge") else None,
+        pattern=page.text("pattern"),
+    )
+
+
+def listed(item: Item, now: float, stale_days: float) -> Listed:
+    days = max(0.0, now - item.since) / DAY
+    return Listed(
+        filename=item.filename,
+        type=item.type,
+        title=item.title,
+        age_days=int(days),
+        stale=days > stale_days,
+        created_at=moment(item.since),
+        problem=item.problem,
+    )
+
+
+def notes_of(
+    path: str, page: frontmatter.Page, project: str | None, modified: float
+) -> list[Draft]:
+    """A wiki page as memories. Its evidence is for the person, and would only blur recall."""
+    title = one_line(redact(page.text("title") or ""))
+    sections = sections_of(redact(account_of(page).text) or title, markup_of(path) or "text")
+    return [
+        Draft(
+            kind="note",
+            text=section.text,
+            source="user",
+            created_at=_plausible(modified),
+            importance=NOTE_IMPORTANCE,
+            title=" › ".join(dict.fromkeys(filter(None, (title, *section.trail)))) or None,
+            project=project,
+            path=path,
+            position=position,
+        )
+        for position, section in enumerate(sections)
+    ]
+
+
+def account_of(page: frontmatter.Page) -> Account:
+    if page.text("riffle") is None:
+        return Account(page.body.strip("\n"))
+    text, evidence = split_evidence(page.body)
+    reason = re.search(rf"^{re.escape(REASON_LABEL)}(.*)", evidence, re.MULTILINE)
+    quotations = tuple(
+        Quotation(id_, caption, re.sub(r"^  > ?", "", quoted, flags=re.MULTILINE).strip())
+        for id_, caption, quoted in QUOTATION.findall(evidence)
+    )
+    added_by_hand = _OWN_LINE.sub("", QUOTATION.sub("", evidence))
+    text = f"{text.strip()}\n\n{added_by_hand.strip()}".strip()
+    return Account(text, reason[1] if reason else None, quotations)
+
+
+def split_evidence(body: str) -> tuple[str, str]:
+    """Cut at the last evidence heading, since the text above it may hold anything."""
+    headings = list(re.finditer(rf"^{EVIDENCE_HEADING}$", body, re.MULTILINE))
+    start = headings[-1].start() if headings else len(body)
+    return body[:start], body[start:]
+
+
+def one_line(text: str, limit: int = MAX_TITLE) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def _title(page: frontmatter.Page) -> str:
+    if title := page.text("title"):
+        return title
+    if page.problem:
+        return ""
+    first = re.search(r"^.*?\w.*", page.body[:4000], re.MULTILINE)
+    return re.sub(r"^\s*#+\s+", "", first[0]) if first else ""
+
+
+def _plausible(time: float) -> float:
+    """A file may claim any time at all, and some cannot be written down."""
+    return min(max(time, 0.0), 2.0**32)
+
+
+def _time(text: str | None) -> float | None:
+    try:
+        stated = datetime.fromisoformat(text or "")
+        return stated.replace(tzinfo=stated.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,55 @@
+"""Whether a proposal is still worth a person's time, and which memory a decision keeps."""
+
+import hashlib
+from collections.abc import Sequence
+
+from ...base.errors import BadInput
+from ...messages.memories import Memory
+from ...messages.triage import Candidate, Item, ItemType, Proposal
+
+_FEWEST: dict[ItemType, int] = {"note": 1, "link": 2, "conflict": 2, "merge": 2, "exclusion": 0}
+
+
+def candidate_of(proposal: Proposal, memories: Sequence[Memory]) -> Candidate | None:
+    """The proposal with its evidence, or None if what has happened since has settled it."""
+    standing = [memory for memory in memories if not memory.superseded]
+    if not has_enough(proposal.type, len(standing)) or standing[:1] != list(memories[:1]):
+        return None
+    if proposal.type == "conflict":
+        standing.sort(key=lambda memory: memory.created_at, reverse=True)
+    return Candidate(proposal, tuple(standing), _fingerprint(proposal, standing))
+
+
+def has_enough(type: ItemType, memories: int) -> bool:
+    return memories >= _FEWEST[type]
+
+
+def keeper_of(item: Item, memories: Sequence[Memory]) -> Memory | None:
+    """The memory that is named, or else a conflict's newest, or else the first."""
+    if item.type == "conflict" and not item.keep:
+        return max(memories, key=lambda memory: memory.created_at, default=None)
+    wanted = item.keep or next(iter(item.memories), None)
+    return next((memory for memory in memories if memory.id == wanted), None)
+
+
+def named_to_keep(item: Item, given: str) -> str:
+    """The one of the item's memories whose id is, or begins with, `given`."""
+    if item.type not in ("conflict", "merge"):
+        raise BadInput(f"{item.filename!r} is no conflict or merge; promote it without `keep`")
+    matches = [memory for memory in item.memories if memory.startswith(given)]
+    if len(matches) != 1:
+        choices = " or ".join(item.memories)
+        raise BadInput(f"{given[:80]!r} is not one memory of {item.filename!r}; keep {choices}")
+    return matches[0]
+
+
+def _fingerprint(proposal: Proposal, memories: Sequence[Memory]) -> str:
+    """The same for a proposal that asks the same thing again, about newer copies of its text."""
+    about = memories if proposal.type in ("link", "conflict") else memories[:1]
+    said = sorted(
+        (m.project or "", " ".join(m.text.casefold().split()).rstrip(".!")) for m in about
+    )
+    # A cluster that has grown again since it was merged is a new matter.
+    merged = sum(r.type == "supersedes" for m in about for r in m.relations)
+    matter = proposal.type, proposal.pattern, said, merged if proposal.type == "merge" else 0
+    return hashlib.sha256(repr(matter).encode()).hexdigest()[:16]

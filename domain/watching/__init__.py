@@ -1,0 +1,1 @@
+"""What is watched, what is left out, and what a file is worth."""

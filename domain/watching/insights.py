@@ -1,0 +1,116 @@
+"""What a person is told about watching, each thing with what to do about it."""
+
+import shlex
+from collections.abc import Sequence
+
+from ...base.decoding import escaped
+from ...messages.supervision import Cleared, Condition
+from ...messages.triage import Proposal
+from .bases import Bases
+from .exclusions import Entry, announcement_of, evidence_of, literal
+from .rejections import Noisy
+
+
+def difference(
+    before: Sequence[Condition], after: Sequence[Condition]
+) -> list[Condition | Cleared]:
+    """What metacognition must hear to get from `before` to `after`."""
+    standing = {(one.type, one.key) for one in after}
+    cleared = [Cleared(one.type, one.key) for one in before if (one.type, one.key) not in standing]
+    return [*cleared, *(one for one in after if one not in before)]
+
+
+def learned(entry: Entry) -> Condition:
+    prefix = escaped(entry.prefix)
+    action = f"If it holds your own work, run `riffle exclusions remove {_quoted(prefix)}`."
+    return Condition("exclusion_learned", announcement_of(entry), action, key=prefix)
+
+
+def cap_reached(noisy: Noisy, cap: int, bases: Bases) -> Condition:
+    prefix = escaped(literal(noisy.prefix, bases))
+    return Condition(
+        "exclusion_cap_reached",
+        f"The cap of {cap} learned exclusions in one run is reached, so {prefix} is still watched "
+        f"({evidence_of(noisy)}).",
+        f"Run `riffle exclusions add {_quoted(prefix)}`, or watch a narrower folder.",
+        lasting=False,
+    )
+
+
+def broken_file(path: str, problem: str) -> Condition:
+    return Condition(
+        "exclusions_file_broken",
+        escaped(f"{path} cannot be used: {problem}."),
+        "Mend the file. Until then the last good exclusions hold.",
+        lasting=False,
+    )
+
+
+def budget_spent(watched: int, budget: int) -> Condition:
+    if watched >= budget:
+        cause = f"The watch budget of {budget:,} directories is spent"
+        remedy = "watch.max_directories"
+    else:
+        cause, remedy = "The kernel's watch limit is reached", "fs.inotify.max_user_watches"
+    return Condition(
+        "watch_budget_spent",
+        f"{cause}, so the other directories are polled and their changes arrive later.",
+        f"Leave large trees out with `riffle exclusions add`, or raise {remedy}.",
+        lasting=False,
+    )
+
+
+def roots_missing(roots: Sequence[str]) -> Condition:
+    return Condition(
+        "root_missing",
+        escaped(f"Missing or unreadable, and so not watched: {', '.join(roots)}."),
+        "No memory is lost. Bring the folder back, or run `riffle watch remove` on it.",
+        lasting=False,
+    )
+
+
+def root_excluded(root: str) -> Condition:
+    shown = escaped(root)
+    return Condition(
+        "root_excluded",
+        f"{shown} is to be watched, but all of it is excluded.",
+        f"Run `riffle why {_quoted(shown)}` to see by what.",
+        key=shown,
+        lasting=False,
+    )
+
+
+def git_missing(cause: str) -> Condition:
+    return Condition(
+        "git_missing",
+        f"git cannot be run ({cause}), so no commits are kept and a change holds only its path.",
+        "Install git, or put it on the service's PATH, and restart Riffle.",
+        lasting=False,
+    )
+
+
+def repository_unreadable(folder: str, complaint: str) -> Condition:
+    shown = escaped(folder)
+    return Condition(
+        "repository_unreadable",
+        f"git cannot read {shown}, so its commits are not kept: {escaped(complaint)}.",
+        f"Run `git -C {_quoted(shown)} log` for git's own remedy, and then restart Riffle.",
+        key=shown,
+        lasting=False,
+    )
+
+
+def suggestion(noisy: Noisy, bases: Bases) -> Proposal:
+    """Noise inside a project is for a person to exclude."""
+    folder, shown = escaped(noisy.prefix), escaped(literal(noisy.prefix, bases))
+    return Proposal(
+        key=f"exclusion:{folder}",
+        type="exclusion",
+        title=f"Stop watching {shown}",
+        reason=f"{shown} had {evidence_of(noisy)}, and nothing from it has ever been accepted.",
+        pattern=folder,
+    )
+
+
+def _quoted(path: str) -> str:
+    return f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)

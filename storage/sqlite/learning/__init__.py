@@ -1,0 +1,1 @@
+"""Agents' sessions, and the failures learned from them."""

@@ -1,0 +1,32 @@
+"""The store, in the product's own words: one attribute for each thing that it keeps."""
+
+from .database import Database
+from .events import Events
+from .forgetting import Forgetting
+from .insights import Observations
+from .learning.failures import Failures
+from .learning.sessions import Sessions
+from .marks import Marks
+from .memories import Memories
+from .recurrence import Recurrence
+from .triage import Proposals
+from .vectors import Vectors
+from .watching import Files
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.transaction = database.transaction
+        self.close = database.close
+        self.memories = Memories(database)
+        self.events = Events(database)
+        self.observations = Observations(database)
+        self.marks = Marks(database)
+        self.forgetting = Forgetting(database, self.memories)
+        self.files = Files(database)
+        self.failures = Failures(database)
+        self.sessions = Sessions(database)
+        self.vectors = Vectors(database)
+        self.recurrence = Recurrence(database)
+        self.proposals = Proposals(database)

@@ -1,0 +1,110 @@
+"""What has been read of the watched files, so that a scan can tell what is new."""
+
+from collections.abc import Iterable
+from os import fsdecode, fsencode
+from typing import NamedTuple
+
+from ...base.decoding import escaped
+from ...messages.watching import Stored, Trace
+from .database import Database
+
+
+class StoredSection(NamedTuple):
+    id: str
+    text: str
+    title: str | None
+    position: int | None
+    path: str
+    project: str | None
+
+
+class Files:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def stored(self) -> Stored:
+        documents = self._db.execute(
+            "SELECT path, stamp, volume, work_tree FROM files WHERE stamp IS NOT NULL"
+        )
+        folders = self._db.execute("SELECT path, seen_until, last_commit FROM folders").fetchall()
+        return Stored(
+            documents=[
+                (fsdecode(path), Trace(stamp, volume, work_tree and fsdecode(work_tree)))
+                for path, stamp, volume, work_tree in documents
+            ],
+            seen_until={fsdecode(path): at for path, at, _ in folders if at},
+            last_commits={fsdecode(path): name for path, _, name in folders if name},
+        )
+
+    def digest(self, path: str) -> str | None:
+        digest: str | None = self._db.value(
+            "SELECT digest FROM files WHERE path = ?", fsencode(path)
+        )
+        return digest
+
+    def record(self, path: str, digest: str, now: float, trace: Trace | None = None) -> None:
+        work_tree = fsencode(trace.work_tree) if trace and trace.work_tree else None
+        self._db.execute(
+            "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+            (fsencode(path), digest, now, trace and trace.stamp, trace and trace.volume, work_tree),
+        )
+
+    def drop(self, path: str) -> None:
+        self._db.execute("DELETE FROM files WHERE path = ?", (fsencode(path),))
+
+    def drop_below(self, folder: str) -> None:
+        """Keep no path from inside `folder`, as when its project is forgotten."""
+        bounds = (fsencode(folder), fsencode(f"{folder}/"), fsencode(f"{folder}0"))
+        for table in ("files", "folders"):
+            self._db.execute(
+                f"DELETE FROM {table} WHERE path = ? OR (path >= ? AND path < ?)", bounds
+            )
+
+    def expire(self, before: float) -> None:
+        """Let go of the source files that have not been saved since then."""
+        self._db.execute("DELETE FROM files WHERE stamp IS NULL AND read_at < ?", (before,))
+
+    def sections(self, path: str) -> list[StoredSection]:
+        rows = self._db.execute(
+            """SELECT id, text, title, position, path, project FROM memories
+               WHERE path = ? AND kind = 'document' ORDER BY position""",
+            (escaped(path),),
+        )
+        return [StoredSection(*row) for row in rows]
+
+    def change_near(self, path: str, at: float, seconds: float) -> str | None:
+        """The `change` memory of this file that was made within `seconds` of `at`."""
+        memory: str | None = self._db.value(
+            """SELECT id FROM memories WHERE path = ? AND kind = 'change'
+               AND abs(created_at - ?) < ? ORDER BY created_at DESC""",
+            *(escaped(path), at, seconds),
+        )
+        return memory
+
+    def memories_of(self, path: str) -> list[str]:
+        return self._db.column(
+            "SELECT id FROM memories WHERE path = ? ORDER BY position, created_at DESC",
+            escaped(path),
+        )
+
+    def mark_seen(self, roots: Iterable[str], at: float) -> None:
+        self._db.executemany(
+            """INSERT INTO folders (path, seen_until) VALUES (?1, ?2)
+               ON CONFLICT DO UPDATE SET seen_until = ?2""",
+            ((fsencode(root), at) for root in roots),
+        )
+
+    def mark_commit(self, folder: str, name: str) -> None:
+        self._db.execute(
+            """INSERT INTO folders (path, last_commit) VALUES (?1, ?2)
+               ON CONFLICT DO UPDATE SET last_commit = ?2""",
+            (fsencode(folder), name),
+        )
+
+    def accept(self, prefixes: Iterable[str]) -> None:
+        self._db.executemany(
+            "INSERT OR IGNORE INTO accepted_prefixes VALUES (?)", zip(map(escaped, prefixes))
+        )
+
+    def accepted_prefixes(self) -> list[str]:
+        return self._db.column("SELECT prefix FROM accepted_prefixes")

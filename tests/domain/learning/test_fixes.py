@@ -1,0 +1,95 @@
+import pytest
+from msgspec.structs import replace
+
+from riffle.domain.learning.fixes import Step, latest_fix
+from riffle.domain.learning.relatedness import failure_of
+from riffle.messages.learning import Call
+
+NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
+FAILED = "FAILED tests/test_a.py::test_total - assert 1 == 2"
+
+
+def step(command, error=None):
+    edited = (command[5:],) if command.startswith("edit ") else ()
+    call = Call("Bash", command, shell=not edited, edited=edited)
+    return Step(command, 0, call, failed=error is not None, memory=error)
+
+
+def fix(command, error, *later):
+    first = step(command, error)
+    steps = [step(*one) if isinstance(one, tuple) else step(one) for one in later]
+    failure = failure_of(first.call, error)
+    found = latest_fix([replace(first, event="first"), *steps], {"first": failure})
+    return found and found.text
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "worked"),
+    [
+        ("make check", "make: *** No rule to make target 'check'.", "make test"),
+        ("pytest", NO_YAML, "pip install pyyaml"),
+        ("pytest", NO_YAML, "uv run pytest"),
+        ("pip install psycopg2", "Error: pg_config not found", "pip install psycopg2-binary"),
+        ("pip install sklearn", "error: use scikit-learn", "pip install scikit-learn"),
+        ("pip install httpx", "error: externally-managed-environment", "uv add httpx"),
+        ("docker-compose up", "bash: docker-compose: command not found", "docker compose up -d"),
+        ("go build", "x.go:3:2: missing go.sum entry for module", "go mod tidy"),
+        ("npm test", "Error: connect ECONNREFUSED ::1:5432", "docker compose up -d db"),
+        ("terraform plan", 'Error: Run "terraform init" first', "terraform init"),
+        ("git push", "! [rejected] main -> main (fetch first)", "git pull --rebase"),
+        ("apt-get install jq", "E: are you root?", "sudo apt-get install jq"),
+    ],
+)
+def test_a_related_success_is_the_fix(command, error, worked):
+    assert fix(command, error, "ls", "git status", "mkdir notes", worked) == worked
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "unrelated"),
+    [
+        ("pytest", NO_YAML, "pip install rich"),
+        ("pytest", FAILED, "pytest tests/test_b.py"),
+        ("pytest", NO_YAML, "npm install"),
+        ("git clone x", "fatal: repository 'x' not found", "npm install"),
+        ("pytest", FAILED, "pytest -k other"),
+        ("pytest", FAILED, "edit cart.py"),
+        ("pytest", FAILED, "pytest -q 2>&1 | tail"),
+        ("npm run build", "error TS2304: Cannot find name 'x'", "npm run lint"),
+        ("make test", "make: *** [test] Error 1", "make clean"),
+        ("make check", "make: *** No rule to make target 'check'.", "make clean"),
+        ("python a.py", "KeyError: 'x'", "python b.py"),
+        ("gcc -c a.c", "a.c:1:1: error: bad", "gcc -c b.c"),
+        ("git push", "error: denied", "git commit -am more"),
+        ("pip install httpx", "error: build failed", "pip install rich"),
+    ],
+)
+def test_an_unrelated_success_is_no_fix(command, error, unrelated):
+    assert fix(command, error, unrelated) is None
+
+
+def test_the_edited_files_are_the_fix_when_the_same_command_then_passes():
+    later = ["edit a.py", "ruff check", "edit b.py", "edit a.py", "pytest"]
+    assert fix("pytest", FAILED, *later) == "edited a.py, b.py"
+
+
+def test_a_command_that_passes_by_itself_has_no_fix():
+    assert fix("pytest", FAILED, "git log", "pytest") is None
+
+
+def test_a_remedy_after_which_it_fails_the_same_way_is_no_fix():
+    assert fix("pytest", NO_YAML, "pip install yaml-tools pyyaml", ("pytest", NO_YAML)) is None
+
+
+def test_a_remedy_that_gets_past_the_error_is_its_fix_whatever_fails_next():
+    later = ["pip install pyyaml", ("pytest", FAILED), "edit a.py", "pytest"]
+    assert fix("pytest", NO_YAML, *later) == "pip install pyyaml"
+
+
+def test_edits_on_both_sides_of_a_second_failure_are_one_fix():
+    later = ["edit a.py", ("pytest", FAILED), "edit b.py", "pytest"]
+    assert fix("pytest", FAILED, *later) == "edited a.py, b.py"
+
+
+def test_a_change_to_the_file_that_was_run_is_the_fix_once_it_passes():
+    later = ("mkdir notes", "chmod +x deploy.sh", "./deploy.sh")
+    assert fix("./deploy.sh", "Permission denied", *later) == "chmod +x deploy.sh"
