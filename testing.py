@@ -17,9 +17,9 @@ from .base.errors import BadInput, RiffleError
 from .client import project_argument
 from .config.home import Home
 from .config.layers import Sections, load_settings
-from .interfaces.service import Service
 from .messages.channels import Mailbox, Outbox
 from .messages.requests import Request
+from .service import Service
 from .topology import TOPOLOGY
 
 __all__ = ["RunningService", "open_service"]

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from ..base.decoding import decode, is_binary
 from ..domain.watching.bases import Bases
-from ..domain.watching.file_kinds import MAX_FILE_BYTES, Kind, Reason, fault_in
-from ..domain.watching.ignore_files import IgnoreFile
-from ..domain.watching.scope import TOOL_SIGNS, UNMARKED, Exclusion, Folder, Markers, Scope
+from ..domain.watching.file_kinds import MAX_FILE_BYTES, fault_in
+from ..domain.watching.scope import TOOL_SIGNS, UNMARKED, Markers, Scope
+from ..messages.watching import Exclusion, Folder, IgnoreFile, Kind, Reason
 
 MARKER_NAMES = frozenset({".git", ".gitignore", ".riffleignore", *TOOL_SIGNS})
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")

@@ -8,7 +8,8 @@ import fcntl
 import os
 import sys
 
-from ..config.home import Home, private
+from ..base.permissions import private
+from ..config.home import Home
 
 _LOCK_DESCRIPTOR = 9  # the highest that every /bin/sh passes on
 

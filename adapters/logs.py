@@ -17,7 +17,7 @@ from ..config import limits
 from ..config.home import Home
 from ..config.settings import LogSettings
 from ..messages.events import moment
-from ..storage import log_files
+from . import log_files
 
 Record = dict[str, Any]
 Sink = Callable[[Sequence[Record]], None]

@@ -4,12 +4,10 @@ import os
 from collections.abc import Iterable
 
 from ..config.home import Home
-from ..config.noise import default_exclusions
 from ..config.settings import Settings
-from ..domain.watching.exclusions import Saved, in_force
-from ..domain.watching.scope import Exclusion, Scope
-from ..messages.watching import Exclusions
-from ..storage.exclusions_file import saved_in
+from ..domain.watching.exclusions import default_exclusions, in_force
+from ..domain.watching.scope import Scope
+from ..messages.watching import Exclusion, Exclusions, Saved
 from .folders import as_on_disk, own_bases
 
 _DAY = 86_400
@@ -22,10 +20,9 @@ class Planner:
         self._home, self._watch = home, settings.watch
         self._defaults = default_exclusions(self.bases)
 
-    def at_start(self) -> Exclusions:
-        """What holds until the tracker has spoken."""
+    def at_start(self, saved: Saved) -> Exclusions:
+        """What holds until the tracker has published."""
         asked = self._watch.exclude
-        saved = saved_in(self._home.exclusions)
         return Exclusions(self.resolved(self._watch.paths), self.in_force(asked, saved), asked)
 
     def in_force(self, asked: Iterable[str], saved: Saved) -> tuple[Exclusion, ...]:

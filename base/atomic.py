@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from ..config.home import private
+from .permissions import private
 
 
 def sync(path: Path) -> None:

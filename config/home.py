@@ -17,11 +17,6 @@ def _default_root() -> str:
     return os.path.join(os.environ.get("XDG_DATA_HOME", "").strip() or "~/.local/share", "riffle")
 
 
-def private(path: str, flags: int) -> int:
-    """An `opener` for `open()` that creates the file for its owner alone."""
-    return os.open(path, flags, 0o600)
-
-
 class Home:
     """The paths of one home: `root`, or else `RIFFLE_HOME`, or else the platform's data folder."""
 

@@ -11,7 +11,7 @@ from ..adapters import logs
 from ..adapters.runtime import background
 from ..config.home import Home
 from ..config.settings import Settings
-from .service import Service
+from ..service import Service
 
 _SWITCH_SECONDS = 0.0005
 

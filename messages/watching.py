@@ -1,18 +1,130 @@
 """Files: what is seen and read of them, what is done about them, and what is asked about them."""
 
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from ..domain.text.sections import Section
-from ..domain.watching.exclusions import Saved
-from ..domain.watching.file_kinds import Kind, Reason
-from ..domain.watching.scope import Exclusion, Folder
+from ..base.decoding import escaped
 from .events import BaseEvent, FileChanged, Name
 from .requests import Request
 from .supervision import CatchUp
 
 Change = Literal["added", "modified", "deleted"]
+
+
+class Kind(StrEnum):
+    DOCUMENT = "document"
+    SOURCE = "source"
+
+
+class Reason(StrEnum):
+    """Why a file event is rejected, in the words that people and programs are given."""
+
+    EXCLUDED = "excluded"
+    BINARY = "binary file"
+    TEMPORARY = "temporary file"
+    SWAP = "swap file"
+    LOCK = "lock file"
+    JOURNAL = "journal file"
+    DATABASE = "database file"
+    CACHE = "cache file"
+    LOG = "log file"
+    GENERATED = "generated file"
+    MINIFIED = "minified file"
+    CREDENTIAL = "credential file"
+    APPLICATION_STATE = "application state"
+    TOO_LARGE = "too large: over 5 MB"
+    MACHINE_SPEED = "rewritten at machine speed"
+    BULK = "one of many files changed at once"
+    UNCHANGED = "unchanged content"
+    EMPTY = "empty file"
+    UNREADABLE = "unreadable file"
+    VANISHED = "missing: the file vanished before it was read"
+    SYMLINK = "symbolic link"
+    SPECIAL = "not a regular file"
+    DELETED = "deleted, and nothing was kept that should go with it"
+
+
+@dataclass(frozen=True, slots=True)
+class IgnoreFile:
+    """The ignore file at `path`, which holds `text` and governs `folder` and all below it."""
+
+    path: str
+    folder: str
+    text: str = field(repr=False)
+
+
+Tier = Literal["default", "detected", "learned", "user"]
+
+
+class Exclusion(Struct, frozen=True, dict=True):
+    """A pattern, or with a closing `/` the literal path of one folder."""
+
+    pattern: str
+    tier: Tier
+    note: str | None = None  # where it comes from
+    lapses: float = math.inf
+
+    @cached_property
+    def reason(self) -> str:
+        note = f" ({self.note})" if self.note else ""
+        return escaped(f"{Reason.EXCLUDED} by the {self.tier} pattern {self.pattern}{note}")
+
+    @cached_property
+    def is_riffleignore(self) -> bool:
+        return (self.note or "").endswith("/.riffleignore")
+
+
+class Folder(Struct, frozen=True):
+    path: str
+    root: str  # what patterns are relative to
+    is_watched: bool = False
+    exclusion: Exclusion | None = None
+    work_tree: str | None = None
+    project: str | None = None  # the work tree, or else the watched folder if it is a project
+    application: str | None = None  # the prefix below an application base
+    is_state: bool = False  # under an application base, and in no project
+    is_included: bool = False
+    gitignores: tuple[IgnoreFile, ...] = ()
+    riffleignores: tuple[IgnoreFile, ...] = ()
+
+    def below(self, name: str) -> str:
+        return f"/{name}" if self.path == "/" else f"{self.path}/{name}"
+
+    @property
+    def project_prefix(self) -> str | None:
+        """The first directory below the project's root."""
+        if self.project is None or self.project == self.path:
+            return None
+        end = self.path.find("/", len(self.project) + 1)
+        return self.path if end < 0 else self.path[:end]
+
+
+class Entry(Struct, frozen=True):
+    """An excluded folder. One that a person wrote in has no time, and does not lapse."""
+
+    prefix: str
+    because: str | None = None
+    at: float | None = None
+
+
+class Saved(Struct, frozen=True):
+    learned: tuple[Entry, ...] = ()
+    detected: tuple[Entry, ...] | None = None  # None until the first detection
+    user: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A stretch of a file, with the titles that lead to it."""
+
+    trail: tuple[str, ...]
+    text: str
 
 
 class Trace(Struct, frozen=True):

@@ -15,7 +15,7 @@ from ruamel.yaml.reader import ReaderError
 from ..base.atomic import write_durably
 from ..base.decoding import decode
 from ..base.spelling import did_you_mean
-from ..domain.watching.exclusions import Entry, Saved
+from ..messages.watching import Entry, Saved
 
 VERSION = 1
 _LISTS = ("learned", "detected", "user", "never")

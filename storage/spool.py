@@ -9,8 +9,8 @@ and plain strings.
 import os
 import time
 
+from ..base.permissions import private
 from ..config import limits
-from ..config.home import private
 
 _SUFFIX = ".hook1"
 _UNFINISHED = ".part"

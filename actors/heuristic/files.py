@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...base.errors import RiffleError
-from ...domain.watching.file_kinds import NOISE, Reason
+from ...domain.watching.file_kinds import NOISE
 from ...domain.watching.pace import CROWD, SpeedLimit
 from ...messages.channels import Outbox
 from ...messages.pipeline import Judged, Judgement, Observed, Rejection
@@ -12,6 +12,7 @@ from ...messages.watching import (
     Document,
     FileEffect,
     FileFacts,
+    Reason,
     SourceSaved,
     Verdict,
     Verdicts,

@@ -6,7 +6,6 @@ from typing import assert_never
 
 from ...base.decoding import escaped
 from ...config.settings import Settings
-from ...domain.watching.file_kinds import Reason
 from ...messages.events import BaseEvent
 from ...messages.memories import Draft, Kind, Outcome
 from ...messages.pipeline import Judged
@@ -18,6 +17,7 @@ from ...messages.watching import (
     FilesRequest,
     LastCommit,
     MemoriesOfFile,
+    Reason,
     SeenUntil,
     SourceSaved,
     StoredFiles,

@@ -18,8 +18,7 @@ from ...config.settings import Settings
 from ...domain.text.redaction import redact
 from ...domain.text.sections import markup_of, sections_of
 from ...domain.watching.changed_lines import changed_lines
-from ...domain.watching.file_kinds import OUT_OF_REACH, Kind, Reason
-from ...domain.watching.scope import Folder
+from ...domain.watching.file_kinds import OUT_OF_REACH
 from ...messages.events import FileChanged
 from ...messages.pipeline import Arrived, Rejection
 from ...messages.watching import (
@@ -30,11 +29,15 @@ from ...messages.watching import (
     FileEvent,
     FileFacts,
     FileSighted,
+    Folder,
+    Kind,
+    Reason,
     Sighting,
     SourceSaved,
     Trace,
     Withdrawal,
 )
+from ...storage.exclusions_file import saved_in
 
 _NOT_A_PATH = Rejection(f"not an absolute path of at most {NAME_CHARACTERS} characters")
 _HIDDEN = Rejection("excluded by a .riffleignore", is_recorded=False)
@@ -47,7 +50,7 @@ class FileReader:
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self._planner = Planner(home, settings)
-        self.follow(self._planner.at_start())
+        self.follow(self._planner.at_start(saved_in(home.exclusions)))
         self.begin_batch(())
 
     def follow(self, exclusions: Exclusions) -> None:

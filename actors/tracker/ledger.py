@@ -20,11 +20,10 @@ from ...domain.watching import exclusions as rules
 from ...domain.watching import insights as watch_insights
 from ...domain.watching.patterns import normalised
 from ...domain.watching.rejections import Noisy
-from ...domain.watching.scope import Exclusion
 from ...messages.events import moment
 from ...messages.supervision import Condition
-from ...messages.watching import EditExclusions, EditRoots, Exclusions
-from ...storage.exclusions_file import Edit, ExclusionsFile
+from ...messages.watching import EditExclusions, EditRoots, Entry, Exclusion, Exclusions, Saved
+from ...storage.exclusions_file import Edit, ExclusionsFile, saved_in
 
 HasAccepted = Callable[[str], bool]
 _APPROVED = "approved in triage"
@@ -45,7 +44,7 @@ class Ledger:
         self._home = home
         self._news: list[News] = []
         self.bases = self._planner.bases
-        self.exclusions = earlier or self._planner.at_start()
+        self.exclusions = earlier or self._planner.at_start(saved_in(home.exclusions))
         self.approved: list[str] = []
         self.lapses: dict[str, float] = {}  # of each learned folder
 
@@ -87,7 +86,7 @@ class Ledger:
 
     def learn(self, noisy: Noisy) -> None:
         prefix = rules.literal(noisy.prefix, self.bases)
-        entry = rules.Entry(prefix, rules.evidence_of(noisy), math.floor(noisy.at))
+        entry = Entry(prefix, rules.evidence_of(noisy), math.floor(noisy.at))
         self.refresh(lambda saved: replace(saved, learned=(*saved.learned, entry)))
         learned = self.exclusions.learned_this_run + 1
         self.exclusions = replace(self.exclusions, learned_this_run=learned)
@@ -119,7 +118,7 @@ class Ledger:
             raise BadInput("the pattern is empty; give a name, a glob or a path")
         edits = [self._lifting(pattern) for pattern in request.remove]
         if added or request.merge:
-            edits.append(partial(rules.merged, request.merge or rules.Saved(user=added)))
+            edits.append(partial(rules.merged, request.merge or Saved(user=added)))
         asked = normalised((*self.exclusions.asked, *request.for_this_run))
         self.exclusions = replace(self.exclusions, asked=asked)
         self.refresh(*edits)
@@ -155,7 +154,7 @@ class Ledger:
 
     def _detect(self, has_accepted: HasAccepted) -> None:
         detected = tuple(
-            rules.Entry(rules.literal(folder, self.bases), because)
+            Entry(rules.literal(folder, self.bases), because)
             for folder, because in detect_applications(
                 self.bases, noisy_application_names()
             ).items()
@@ -176,16 +175,14 @@ class Ledger:
         if gone in map(self._folder, self.exclusions.asked):
             raise BadInput(f"{pattern} is given by watch.exclude or --exclude; remove it there")
         defaults = tuple(one.pattern for one in matching if one.tier == "default")
-        return lambda saved: rules.Saved(
+        return lambda saved: Saved(
             learned=self._without(saved.learned, [gone]),
             detected=saved.detected and self._without(saved.detected, [gone]),
             user=tuple(one for one in saved.user if self._folder(one) != gone),
             never=(*saved.never, *defaults),
         )
 
-    def _without(
-        self, entries: Iterable[rules.Entry], folders: Collection[str]
-    ) -> tuple[rules.Entry, ...]:
+    def _without(self, entries: Iterable[Entry], folders: Collection[str]) -> tuple[Entry, ...]:
         return tuple(entry for entry in entries if self._folder(entry.prefix) not in folders)
 
     def _folder(self, pattern: str) -> str:

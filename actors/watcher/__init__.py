@@ -9,6 +9,7 @@ from ...adapters.runtime import Worker, background
 from ...messages.channels import Inbox
 from ...messages.supervision import CatchUp
 from ...messages.watching import Exclusions, MemoriesOfFile, PauseChanged, WatcherCommand, WhyPath
+from ...storage.exclusions_file import saved_in
 from .reporter import WatcherPorts
 from .vigil import Vigil
 from .why import explain, real_path
@@ -23,7 +24,7 @@ async def watcher(inbox: Inbox[Exclusions | WatcherCommand], ports: WatcherPorts
     worker, vigil = Worker(), Vigil(inbox, ports)
     inbox.is_busy = True
     planner = await worker.run(Planner, ports.home, ports.settings)
-    at_start = await worker.run(planner.at_start)
+    at_start = await worker.run(lambda: planner.at_start(saved_in(ports.home.exclusions)))
     scope = await worker.run(planner.scope_of, at_start)
 
     async def go_on_alone() -> None:

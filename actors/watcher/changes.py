@@ -7,11 +7,9 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from ...domain.watching.file_kinds import Kind, Reason
 from ...domain.watching.pace import CROWD, Debouncer, SpeedLimit
-from ...domain.watching.scope import Folder
 from ...messages.channels import BATCH
-from ...messages.watching import Sighting, Trace
+from ...messages.watching import Folder, Kind, Reason, Sighting, Trace
 
 # A missing file may yet turn up under another name, or its whole root may be on its way out.
 _GRACE_SECONDS, _LONGEST_GRACE_SECONDS = 1.0, 20.0

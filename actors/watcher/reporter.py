@@ -17,15 +17,13 @@ from ...adapters.runtime import Worker, now
 from ...base.errors import RiffleError
 from ...domain.text.redaction import redact
 from ...domain.watching import insights as watch_insights
-from ...domain.watching.file_kinds import Kind, Reason
-from ...domain.watching.scope import Folder
 from ...messages.channels import BATCH, Outbox
 from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.pipeline import Arrived
 from ...messages.ports import Ports
 from ...messages.supervision import Condition
-from ...messages.watching import Committed, FileSighted, LastCommit, Sighting
+from ...messages.watching import Committed, FileSighted, Folder, Kind, LastCommit, Reason, Sighting
 
 _BATCHES_UNDER_WAY = 2
 _REFUSALS_KEPT = 10_000

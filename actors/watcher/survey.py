@@ -10,8 +10,8 @@ from ...adapters.folders import Locator
 from ...adapters.notification import Notifier
 from ...adapters.volumes import volume_of
 from ...config.settings import WatchSettings
-from ...domain.watching.scope import Folder, Scope
-from ...messages.watching import Sighting, Stored
+from ...domain.watching.scope import Scope
+from ...messages.watching import Folder, Sighting, Stored
 from .changes import Changes
 from .tree import POLL, SCAN, Tree
 

@@ -11,9 +11,8 @@ from msgspec.structs import replace
 from ...adapters.folders import MARKER_NAMES, Locator, markers_of, stamp_of
 from ...adapters.notification import Notifier
 from ...adapters.volumes import volume_of
-from ...domain.watching.file_kinds import Kind
-from ...domain.watching.scope import Folder, Scope
-from ...messages.watching import Change, Sighting, Trace
+from ...domain.watching.scope import Scope
+from ...messages.watching import Change, Folder, Kind, Sighting, Trace
 from .changes import Changes
 
 

@@ -10,11 +10,10 @@ from msgspec.structs import replace
 
 from ...adapters.runtime import Worker, background, now
 from ...domain.watching import insights as watch_insights
-from ...domain.watching.file_kinds import Kind, Reason
 from ...domain.watching.scope import Scope
 from ...messages.channels import Inbox
 from ...messages.supervision import Condition
-from ...messages.watching import SeenUntil, StoredFiles
+from ...messages.watching import Kind, Reason, SeenUntil, StoredFiles
 from .reporter import Reporter, WatcherPorts
 from .survey import Orders, Survey
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ...adapters.folders import Locator, as_on_disk, read_worthwhile
 from ...base.decoding import escaped
-from ...domain.watching.file_kinds import Kind, Reason
-from ...domain.watching.scope import Folder, Scope
+from ...domain.watching.scope import Scope
+from ...messages.watching import Folder, Kind, Reason
 
 _NOT_WATCHED = "it is not in a watched folder; `riffle watch add DIR` adds one"
 _AT_LENGTH = {

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
+from ...messages.watching import Section
 from .headings import Heading, Markup, front_matter_length, headings_of
 
 # About what a small embedding model reads in one pass, and what a person takes in as one hit.
@@ -35,14 +35,6 @@ _SEAMS = (
     re.compile(r"\n"),
     re.compile(r"\s"),
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    """A stretch of a file, with the titles that lead to it."""
-
-    trail: tuple[str, ...]
-    text: str
 
 
 def markup_of(name: str) -> Markup | None:

@@ -4,28 +4,28 @@ import math
 import posixpath
 from collections.abc import Iterable
 
-from msgspec import Struct
-
 from ...base.decoding import escaped
+from ...config.noise import noise_tables
+from ...messages.watching import Entry, Exclusion, Saved
 from .bases import Bases, is_within
+from .globs import has_wildcard
 from .patterns import normalised
 from .rejections import Noisy
-from .scope import Exclusion
 
 
-class Entry(Struct, frozen=True):
-    """An excluded folder. One that a person wrote in has no time, and does not lapse."""
-
-    prefix: str
-    because: str | None = None
-    at: float | None = None
-
-
-class Saved(Struct, frozen=True):
-    learned: tuple[Entry, ...] = ()
-    detected: tuple[Entry, ...] | None = None  # None until the first detection
-    user: tuple[str, ...] = ()
-    never: tuple[str, ...] = ()
+def default_exclusions(bases: Bases) -> tuple[Exclusion, ...]:
+    """The first tier, with the folders of well-known applications placed under `bases`."""
+    tables = noise_tables()
+    exclusions = [
+        Exclusion(pattern, "default", group)
+        for group, patterns in tables["anywhere"].items()
+        for pattern in patterns
+    ]
+    for base, role in {bases.home: "home", **bases.roles}.items():
+        for name in tables["below"].get(role, ()):
+            pattern = f"{bases.shortened(base)}/{name}{'' if has_wildcard(name) else '/'}"
+            exclusions.append(Exclusion(pattern, "default", "applications"))
+    return tuple(exclusions)
 
 
 def literal(folder: str, bases: Bases) -> str:

@@ -1,43 +1,9 @@
 """What a file is worth to memory, told from its name and then from its text."""
 
 import re
-from enum import StrEnum
 
+from ...messages.watching import Kind, Reason
 from ..text.sections import markup_of
-
-
-class Kind(StrEnum):
-    DOCUMENT = "document"
-    SOURCE = "source"
-
-
-class Reason(StrEnum):
-    """Why a file event is rejected, in the words that people and programs are given."""
-
-    EXCLUDED = "excluded"
-    BINARY = "binary file"
-    TEMPORARY = "temporary file"
-    SWAP = "swap file"
-    LOCK = "lock file"
-    JOURNAL = "journal file"
-    DATABASE = "database file"
-    CACHE = "cache file"
-    LOG = "log file"
-    GENERATED = "generated file"
-    MINIFIED = "minified file"
-    CREDENTIAL = "credential file"
-    APPLICATION_STATE = "application state"
-    TOO_LARGE = "too large: over 5 MB"
-    MACHINE_SPEED = "rewritten at machine speed"
-    BULK = "one of many files changed at once"
-    UNCHANGED = "unchanged content"
-    EMPTY = "empty file"
-    UNREADABLE = "unreadable file"
-    VANISHED = "missing: the file vanished before it was read"
-    SYMLINK = "symbolic link"
-    SPECIAL = "not a regular file"
-    DELETED = "deleted, and nothing was kept that should go with it"
-
 
 # The file may be as good as ever, so what was stored from it stays.
 OUT_OF_REACH = frozenset({Reason.UNREADABLE, Reason.VANISHED})

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...messages.watching import IgnoreFile
 from .globs import expression_of
 
 _LONGEST_LINE = 1024
@@ -22,27 +22,14 @@ class Line(NamedTuple):
         return not self.text.startswith("!")
 
 
-@dataclass(frozen=True, slots=True)
-class IgnoreFile:
-    """The ignore file at `path`, which holds `text` and governs `folder` and all below it."""
-
-    path: str
-    folder: str
-    text: str = field(repr=False)
-
-    def line_for(self, path: str, is_directory: bool) -> Line | None:
-        """The last line that matches `path` itself."""
-        relative = path[len(self.folder) :].lstrip("/")
-        by_name, by_path = _compiled(self.text, is_directory)
-        _, text = max(by_name.last(path[path.rfind("/") + 1 :]), by_path.last(relative))
-        return Line(text, self.path) if text else None
-
-
 def deciding_line(files: Sequence[IgnoreFile], path: str, is_directory: bool) -> Line | None:
     """What `files`, outermost first, say of `path`: the deepest that speaks of it decides."""
     for file in reversed(files):
-        if line := file.line_for(path, is_directory):
-            return line
+        by_name, by_path = _compiled(file.text, is_directory)
+        relative = path[len(file.folder) :].lstrip("/")
+        _, text = max(by_name.last(path[path.rfind("/") + 1 :]), by_path.last(relative))
+        if text:
+            return Line(text, file.path)
     return None
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from ...base.decoding import escaped
 from ...messages.supervision import Cleared, Condition
 from ...messages.triage import Proposal
+from ...messages.watching import Entry
 from .bases import Bases
-from .exclusions import Entry, announcement_of, evidence_of, literal
+from .exclusions import announcement_of, evidence_of, literal
 from .rejections import Noisy
 
 

@@ -4,39 +4,16 @@ A path is judged one step at a time from `/`, each step from the folder above it
 git applies ignore files, and it lets a walk stop at the first excluded folder.
 """
 
-import math
 from collections.abc import Iterable
-from functools import cached_property
-from typing import Literal
 
 from msgspec import Struct, structs
 
-from ...base.decoding import escaped
+from ...messages.watching import Exclusion, Folder, IgnoreFile, Kind, Reason
 from ..text.sections import markup_of
 from .bases import Bases, is_within, prefix_of
-from .file_kinds import Kind, Reason, kind_of
-from .ignore_files import IgnoreFile, deciding_line
+from .file_kinds import kind_of
+from .ignore_files import deciding_line
 from .patterns import Patterns
-
-Tier = Literal["default", "detected", "learned", "user"]
-
-
-class Exclusion(Struct, frozen=True, dict=True):
-    """A pattern, or with a closing `/` the literal path of one folder."""
-
-    pattern: str
-    tier: Tier
-    note: str | None = None  # where it comes from
-    lapses: float = math.inf
-
-    @cached_property
-    def reason(self) -> str:
-        note = f" ({self.note})" if self.note else ""
-        return escaped(f"{Reason.EXCLUDED} by the {self.tier} pattern {self.pattern}{note}")
-
-    @cached_property
-    def is_riffleignore(self) -> bool:
-        return (self.note or "").endswith("/.riffleignore")
 
 
 class Markers(Struct, frozen=True):
@@ -51,31 +28,6 @@ class Markers(Struct, frozen=True):
 # A folder that holds one of these was made by a tool, whatever it is called.
 TOOL_SIGNS = {"pyvenv.cfg": "a Python environment", "CACHEDIR.TAG": "a tagged cache"}
 UNMARKED = Markers()
-
-
-class Folder(Struct, frozen=True):
-    path: str
-    root: str  # what patterns are relative to
-    is_watched: bool = False
-    exclusion: Exclusion | None = None
-    work_tree: str | None = None
-    project: str | None = None  # the work tree, or else the watched folder if it is a project
-    application: str | None = None  # the prefix below an application base
-    is_state: bool = False  # under an application base, and in no project
-    is_included: bool = False
-    gitignores: tuple[IgnoreFile, ...] = ()
-    riffleignores: tuple[IgnoreFile, ...] = ()
-
-    def below(self, name: str) -> str:
-        return f"/{name}" if self.path == "/" else f"{self.path}/{name}"
-
-    @property
-    def project_prefix(self) -> str | None:
-        """The first directory below the project's root."""
-        if self.project is None or self.project == self.path:
-            return None
-        end = self.path.find("/", len(self.project) + 1)
-        return self.path if end < 0 else self.path[:end]
 
 
 class Scope:

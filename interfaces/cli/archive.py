@@ -21,7 +21,7 @@ from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
 from ...client import Client
 from ...config.home import Home
-from ...domain.watching.exclusions import Saved
+from ...messages.watching import Saved
 from ...storage import backups
 from ...storage.export import files, records, tables
 from ...storage.sqlite.database import open_for_reading

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from ...adapters.log_files import log_files
 from ...config.home import Home
-from ...storage.log_files import log_files
 
 _LEVELS = ("debug", "info", "warning", "error")
 

@@ -8,8 +8,8 @@ import click
 
 from ...base.decoding import escaped
 from ...base.errors import BadInput
+from ...base.permissions import private
 from ...client import Client, Json
-from ...config.home import private
 from .output import counted, json_option, print_json, print_table, printable, short_path
 from .run import folders_named
 

@@ -12,7 +12,7 @@ from ...base.atomic import write_durably
 from ...base.decoding import escaped
 from ...base.errors import BadInput, RiffleError
 from ...config.home import Home
-from ...domain.watching.exclusions import Saved
+from ...messages.watching import Saved
 from ..exclusions_file import saved_in
 from .records import Record
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from riffle.domain.watching.exclusions import Entry, Saved
+from riffle.messages.watching import Entry, Saved
 from riffle.storage.exclusions_file import Broken, ExclusionsFile, parse, rewritten
 
 APP = Entry("~/.config/App/", "50 rejections in 3 minutes", 1_800_000_000.0)

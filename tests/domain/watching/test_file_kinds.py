@@ -1,6 +1,7 @@
 import pytest
 
-from riffle.domain.watching.file_kinds import Kind, Reason, fault_in, kind_of
+from riffle.domain.watching.file_kinds import fault_in, kind_of
+from riffle.messages.watching import Kind, Reason
 
 NAMES = {
     Kind.DOCUMENT: "notes.md journal.md cache.org log.md secrets.rst.txt CHANGELOG tokens.md",

@@ -1,10 +1,9 @@
 import pytest
 
-from riffle.config.noise import default_exclusions
 from riffle.domain.watching.bases import Bases, prefix_of
-from riffle.domain.watching.file_kinds import Kind, Reason
-from riffle.domain.watching.ignore_files import IgnoreFile
+from riffle.domain.watching.exclusions import default_exclusions
 from riffle.domain.watching.scope import Markers, Scope
+from riffle.messages.watching import IgnoreFile, Kind, Reason
 
 BASES = Bases.of("/home/ana", {"XDG_CONFIG_HOME": "/srv/settings/", "XDG_DATA_HOME": "relative"})
 

@@ -1,5 +1,5 @@
+from riffle.adapters.log_files import append, log_files
 from riffle.config.home import Home
-from riffle.storage.log_files import append, log_files
 
 
 def test_the_log_keeps_its_newest_lines_within_its_bounds(tmp_path):

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..config.home import Home, private
+from ..base.permissions import private
+from ..config.home import Home
 
 _NAME = "riffle.jsonl"
 

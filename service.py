@@ -8,16 +8,16 @@ from contextlib import contextmanager, suppress
 import trio
 from structlog.typing import FilteringBoundLogger
 
-from .. import __version__
-from ..adapters.runtime import Worker, background, now
-from ..base.errors import RiffleError
-from ..config.home import Home
-from ..config.settings import Settings
-from ..messages.supervision import SetAside
-from ..storage.backups import prepare
-from ..storage.dead_letters import DeadLetters
-from ..supervisor import Child, Supervisor
-from ..topology import TOPOLOGY
+from . import __version__
+from .adapters.runtime import Worker, background, now
+from .base.errors import RiffleError
+from .config.home import Home
+from .config.settings import Settings
+from .messages.supervision import SetAside
+from .storage.backups import prepare
+from .storage.dead_letters import DeadLetters
+from .supervisor import Child, Supervisor
+from .topology import TOPOLOGY
 
 _SOCKET_CHECK_SECONDS = 15
 
