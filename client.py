@@ -181,7 +181,7 @@ class Client:
             try:
                 if not launch.is_locked(self.home):
                     if started:
-                        raise _failure_to_start(launch.last_words(self.home))
+                        raise _failure_to_start(launch.last_stderr_line(self.home))
                     if not start:
                         return False
                     started = launch.start_in_background(self.home, *arguments)

@@ -13,7 +13,7 @@ from .adapters.runtime import Worker, background, now
 from .base.errors import RiffleError
 from .config.home import Home
 from .config.settings import Settings
-from .messages.supervision import SetAside
+from .messages.supervision import Poisoned
 from .storage.backups import prepare
 from .storage.dead_letters import DeadLetters
 from .supervisor import Child, Supervisor
@@ -78,7 +78,7 @@ class Service:
         self.successor = python
         self.supervisor.stop()
 
-    async def _keep_dead_letter(self, report: SetAside) -> None:
+    async def _keep_dead_letter(self, report: Poisoned) -> None:
         try:
             await self._worker.run(DeadLetters(self._home).keep, report, now())
         except Exception as error:  # the message has broken one thing, and may break this too

@@ -17,12 +17,12 @@ from .messages.channels import Inbox, Latest, Mailbox, Outbox
 from .messages.requests import Request
 from .messages.supervision import (
     ActorStatus,
-    Cleared,
-    Condition,
     Crashed,
+    Insight,
+    InsightCleared,
     Parked,
+    Poisoned,
     Report,
-    SetAside,
     State,
 )
 
@@ -87,7 +87,7 @@ class Supervisor:
         children: Sequence[Child],
         shared: Mapping[str, object],
         log: FilteringBoundLogger,
-        keep_dead_letter: Callable[[SetAside], Awaitable[None]],
+        keep_dead_letter: Callable[[Poisoned], Awaitable[None]],
     ) -> None:
         self._running = {child.name: _Running(child, log) for child in children}
         self.names = tuple(self._running)
@@ -126,7 +126,7 @@ class Supervisor:
         inboxes = [running.inbox for running in self._running.values() if running.inbox]
         return {name: fact for inbox in inboxes for name, fact in inbox.facts.items()}
 
-    def outage_of(self, name: str) -> Condition | None:
+    def outage_of(self, name: str) -> Insight | None:
         inbox = self._running[name].inbox
         return inbox.outage if inbox else None
 
@@ -191,11 +191,11 @@ class Supervisor:
         mailbox.in_flight = []
         blameless = isinstance(error, InjectedFault | Unavailable)
         if running.budget.crashed(trio.current_time(), [] if blameless else unanswered):
-            await self._set_aside(running, SetAside(name, cause, unanswered.pop()))
+            await self._set_aside(running, Poisoned(name, cause, unanswered.pop()))
         mailbox.redeliver(unanswered)
         return cause
 
-    async def _set_aside(self, running: _Running, letter: SetAside) -> None:
+    async def _set_aside(self, running: _Running, letter: Poisoned) -> None:
         with trio.CancelScope(shield=True):
             await self._keep_dead_letter(letter)
         kind = type(letter.message).__name__
@@ -233,9 +233,9 @@ class Supervisor:
         }
         return child.ports(**{name: available[name] for name in child.ports.__struct_fields__})
 
-    def _reporter(self, running: _Running) -> Callable[[Condition | Cleared], None]:
-        def report(change: Condition | Cleared) -> None:
-            if isinstance(change, Condition):
+    def _reporter(self, running: _Running) -> Callable[[Insight | InsightCleared], None]:
+        def report(change: Insight | InsightCleared) -> None:
+            if isinstance(change, Insight):
                 running.log.warning("actor_degraded", type=change.type, message=change.message)
                 change = replace(change, lasting=False)
             else:

@@ -9,9 +9,9 @@ from ..config.home import Home
 from ..domain.health import insights
 from ..messages.channels import Inbox, Outbox
 from ..messages.mail import MemoryMail, MetacognitionMail
-from ..messages.maintenance import Vitals
+from ..messages.maintenance import GetSourceTallies
 from ..messages.ports import Ports
-from ..messages.supervision import CatchUp, Cleared, Condition, Crashed, Parked, SetAside, Tick
+from ..messages.supervision import CatchUp, Crashed, Insight, InsightCleared, Parked, Poisoned, Tick
 from ..storage import hook_counts
 
 _LOOK_SECONDS = 300
@@ -25,16 +25,16 @@ async def metacognition(inbox: Inbox[MetacognitionMail], ports: MetacognitionPor
     worker, started = Worker(), now()
 
     async def look() -> None:
-        await ports.memory.send_all(insights.of_sources(await ports.memory.ask(Vitals())))
+        await ports.memory.send_all(insights.of_sources(await ports.memory.ask(GetSourceTallies())))
         await ports.memory.send_all(await worker.run(_silent_hooks, ports.home, started, now()))
 
     async with background() as tasks:
         tasks.start_soon(inbox.tick_every, _LOOK_SECONDS)
         async for mail in inbox:
             match mail:
-                case Condition() | Cleared():
+                case Insight() | InsightCleared():
                     await ports.memory.send(mail)
-                case Crashed() | Parked() | SetAside():
+                case Crashed() | Parked() | Poisoned():
                     await ports.memory.send(insights.of_report(mail))
                 case Tick():
                     await look()
@@ -45,7 +45,7 @@ async def metacognition(inbox: Inbox[MetacognitionMail], ports: MetacognitionPor
                     assert_never(mail)
 
 
-def _silent_hooks(home: Home, since: float, at: float) -> list[Condition | Cleared]:
+def _silent_hooks(home: Home, since: float, at: float) -> list[Insight | InsightCleared]:
     last_fired: dict[str, float | None] = dict.fromkeys(HOSTS)
     for host, count in hook_counts.load(home).items():
         if count.last_fired:

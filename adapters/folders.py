@@ -12,7 +12,7 @@ from ..base.decoding import decode, is_binary
 from ..domain.watching.bases import Bases
 from ..domain.watching.file_kinds import MAX_FILE_BYTES, fault_in
 from ..domain.watching.scope import TOOL_SIGNS, UNMARKED, Markers, Scope
-from ..messages.watching import Exclusion, Folder, IgnoreFile, Kind, Reason
+from ..messages.watching import Exclusion, FileKind, Folder, IgnoreFile, Reason
 
 MARKER_NAMES = frozenset({".git", ".gitignore", ".riffleignore", *TOOL_SIGNS})
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
@@ -57,7 +57,7 @@ def read_text(path: str) -> str | Reason:
     return Reason.BINARY if is_binary(data) else decode(data)
 
 
-def read_worthwhile(path: str, kind: Kind) -> str | Reason:
+def read_worthwhile(path: str, kind: FileKind) -> str | Reason:
     """The text of a file whose name was in order, or why it is rejected after all."""
     text = read_text(path)
     return (

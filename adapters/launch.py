@@ -110,7 +110,7 @@ def start_in_background(home: Home, *arguments: str) -> bool:
     return True
 
 
-def last_words(home: Home) -> str:
+def last_stderr_line(home: Home) -> str:
     """The last line that a background service wrote to standard error, if any."""
     try:
         with open(_errors_file(home), encoding="utf-8", errors="replace") as file:

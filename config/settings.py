@@ -10,11 +10,11 @@ Amount = Annotated[float, Meta(ge=0, le=10**6)]
 PositiveAmount = Annotated[float, Meta(gt=0, le=10**6)]
 
 
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class SettingsSection(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class WatchSettings(Section, frozen=True):
+class WatchSettings(SettingsSection, frozen=True):
     paths: tuple[str, ...]
     exclude: tuple[str, ...]
     include: tuple[str, ...]
@@ -23,19 +23,19 @@ class WatchSettings(Section, frozen=True):
     backend: Literal["auto", "inotify", "watchfiles", "poll"]
 
 
-class TrackerSettings(Section, frozen=True):
+class TrackerSettings(SettingsSection, frozen=True):
     threshold: PositiveCount
     window_minutes: PositiveAmount
     max_per_run: Count
     lapse_days: PositiveAmount
 
 
-class GateSettings(Section, frozen=True):
+class GateSettings(SettingsSection, frozen=True):
     min_importance: Annotated[int, Meta(ge=0, le=100)]
     freshness_days: Amount
 
 
-class ImportanceSettings(Section, frozen=True):
+class ImportanceSettings(SettingsSection, frozen=True):
     severity: Amount
     novelty: Amount
     actionability: Amount
@@ -44,46 +44,46 @@ class ImportanceSettings(Section, frozen=True):
     correction: Amount
 
 
-class RecurrenceSettings(Section, frozen=True):
+class RecurrenceSettings(SettingsSection, frozen=True):
     enabled: bool
     threshold: Annotated[float, Meta(gt=0, le=1)]
     min_sessions: PositiveCount
 
 
-class HookSettings(Section, frozen=True):
+class HookSettings(SettingsSection, frozen=True):
     ask: bool
     session_tokens: Count
     prompt_tokens: Count
 
 
-class ModelSettings(Section, frozen=True):
+class ModelSettings(SettingsSection, frozen=True):
     name: Annotated[str, Meta(min_length=1)]
     idle_seconds: PositiveAmount
 
 
-class TriageSettings(Section, frozen=True):
+class TriageSettings(SettingsSection, frozen=True):
     max_per_day: Count
     max_open: Count
     stale_days: PositiveAmount
 
 
-class RetentionSettings(Section, frozen=True):
+class RetentionSettings(SettingsSection, frozen=True):
     event_days: PositiveAmount
     change_days: PositiveAmount
     daily_backups: Count
 
 
-class LogSettings(Section, frozen=True):
+class LogSettings(SettingsSection, frozen=True):
     level: Literal["debug", "info", "warning", "error"]
     file_mb: PositiveAmount
     files: PositiveCount
 
 
-class ServiceSettings(Section, frozen=True):
+class ServiceSettings(SettingsSection, frozen=True):
     autostart: bool
 
 
-class Settings(Section, frozen=True):
+class Settings(SettingsSection, frozen=True):
     version: Literal[1]
     watch: WatchSettings
     tracker: TrackerSettings

@@ -29,19 +29,19 @@ _LEAST_FREE_BYTES = 200 * limits.MEGABYTE
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     level: Literal["ok", "warning", "problem"]
     detail: str
     remedy: str | None = None
 
 
-def findings(client: Client) -> list[Finding]:
+def findings(client: Client) -> list[CheckResult]:
     try:
         status = client.status()
     except RiffleError as error:
         status = {"running": False, "error": str(error)}
-    checks: tuple[Callable[[Home, Json], Iterator[Finding]], ...] = (
+    checks: tuple[Callable[[Home, Json], Iterator[CheckResult]], ...] = (
         *(_settings_and_model, _service, _database, _backups, _permissions),
         *(_disk, _watching, _spool, _hooks, _dead_letters),
     )
@@ -57,141 +57,145 @@ def too_open(home: Home) -> list[Path]:
     ]
 
 
-def _settings_and_model(home: Home, status: Json) -> Iterator[Finding]:
+def _settings_and_model(home: Home, status: Json) -> Iterator[CheckResult]:
     try:
         name = load_settings(home.config, os.environ).model.name
     except RiffleError as error:
-        yield Finding(
+        yield CheckResult(
             "settings", "problem", str(error), "Mend it; docs/configuration.md has every key."
         )
         return
-    yield Finding("settings", "ok", "they are all valid")
+    yield CheckResult("settings", "ok", "they are all valid")
     if status.get("model"):
-        yield Finding("model", "ok", status["model"])
+        yield CheckResult("model", "ok", status["model"])
     elif name == "none":
-        yield Finding("model", "ok", "turned off, so recall is by keywords only")
+        yield CheckResult("model", "ok", "turned off, so recall is by keywords only")
     elif model_files.is_here(name):
-        yield Finding("model", "ok", f"{name} is on this machine")
+        yield CheckResult("model", "ok", f"{name} is on this machine")
     else:
         remedy = "Check model.name, and run `riffle start` with the network up to download it."
-        yield Finding("model", "warning", f"{name} is not here, so recall is by keywords", remedy)
+        yield CheckResult(
+            "model", "warning", f"{name} is not here, so recall is by keywords", remedy
+        )
 
 
-def _service(home: Home, status: Json) -> Iterator[Finding]:
+def _service(home: Home, status: Json) -> Iterator[CheckResult]:
     if "error" in status:
-        yield Finding(
+        yield CheckResult(
             "service", "problem", status["error"], "Run `riffle stop`, then `riffle start`."
         )
     elif not status["running"]:
-        yield Finding("service", "warning", "it is not running", "Run `riffle start`.")
+        yield CheckResult("service", "warning", "it is not running", "Run `riffle start`.")
     else:
-        yield Finding("service", "ok", f"version {status['version']}, pid {status['pid']}")
+        yield CheckResult("service", "ok", f"version {status['version']}, pid {status['pid']}")
     if home.paused:
-        yield Finding("capture", "warning", "it is paused", "Run `riffle resume`.")
+        yield CheckResult("capture", "warning", "it is paused", "Run `riffle resume`.")
     for actor in status.get("actors", ()):
         if actor["state"] in ("parked", "degraded"):
             name = actor["name"]
             remedy = actor["problem"] or f"See `riffle logs --actor {name}`, then restart Riffle."
-            yield Finding("actors", "problem", f"{name} is {actor['state']}", remedy)
+            yield CheckResult("actors", "problem", f"{name} is {actor['state']}", remedy)
 
 
-def _database(home: Home, status: Json) -> Iterator[Finding]:
+def _database(home: Home, status: Json) -> Iterator[CheckResult]:
     if not os.path.exists(home.database):
-        yield Finding("database", "ok", "there is none yet")
+        yield CheckResult("database", "ok", "there is none yet")
         return
     try:
         found = health.examine(home.database)
     except Damaged as damage:
         remedy = "Run `riffle restore` to go back to a backup, or restart Riffle for the newest."
-        yield Finding("database", "problem", damage.cause, remedy)
+        yield CheckResult("database", "problem", damage.cause, remedy)
         return
     except RiffleError as error:
-        yield Finding("database", "problem", "it cannot be read", str(error))
+        yield CheckResult("database", "problem", "it cannot be read", str(error))
         return
-    yield Finding("database", "ok", f"sound, {os.path.getsize(home.database) / 1e6:.1f} MB")
+    yield CheckResult("database", "ok", f"sound, {os.path.getsize(home.database) / 1e6:.1f} MB")
     if found and found.index_faults:
         detail = f"they disagree with {counted(found.index_faults, 'row')}"
-        yield Finding("indexes", "problem", detail, "Run `riffle doctor --mend`.")
+        yield CheckResult("indexes", "problem", detail, "Run `riffle doctor --mend`.")
     elif found:
-        yield Finding(
+        yield CheckResult(
             "indexes", "ok", f"they match {counted(found.memories, 'memory', 'memories')}"
         )
     if found and found.without_vectors and status.get("model"):
         detail = f"{counted(found.without_vectors, 'memory', 'memories')} without a vector yet"
-        yield Finding("vectors", "warning", detail, "`riffle status --wait` waits for them.")
+        yield CheckResult("vectors", "warning", detail, "`riffle status --wait` waits for them.")
 
 
-def _backups(home: Home, status: Json) -> Iterator[Finding]:
+def _backups(home: Home, status: Json) -> Iterator[CheckResult]:
     kept = backups.backups_of(home)
-    yield Finding(
+    yield CheckResult(
         "backups", "ok", f"{len(kept)}, the newest {kept[0].name}" if kept else "none yet"
     )
     for database in backups.set_aside_in(home):
         remedy = "`forget` does not reach it. Delete its folder once you need nothing from it."
-        yield Finding("backups", "warning", f"{short_path(str(database))} was set aside", remedy)
+        yield CheckResult(
+            "backups", "warning", f"{short_path(str(database))} was set aside", remedy
+        )
 
 
-def _permissions(home: Home, status: Json) -> Iterator[Finding]:
+def _permissions(home: Home, status: Json) -> Iterator[CheckResult]:
     if found := too_open(home):
         detail = f"others may read {short_path(str(found[0]))}"
         more = f" and {len(found) - 1} more" if len(found) > 1 else ""
         remedy = f"Run `riffle doctor --mend`, or chmod -R go-rwx {shlex.quote(home.root)}"
-        yield Finding("permissions", "problem", detail + more, remedy)
+        yield CheckResult("permissions", "problem", detail + more, remedy)
     else:
-        yield Finding("permissions", "ok", f"{short_path(home.root)} is private")
+        yield CheckResult("permissions", "ok", f"{short_path(home.root)} is private")
 
 
-def _disk(home: Home, status: Json) -> Iterator[Finding]:
+def _disk(home: Home, status: Json) -> Iterator[CheckResult]:
     if os.path.isdir(home.root) and (free := shutil.disk_usage(home.root).free) < _LEAST_FREE_BYTES:
-        yield Finding("disk", "problem", f"{free / 1e6:.0f} MB are free", "Free some space.")
+        yield CheckResult("disk", "problem", f"{free / 1e6:.0f} MB are free", "Free some space.")
 
 
-def _watching(home: Home, status: Json) -> Iterator[Finding]:
+def _watching(home: Home, status: Json) -> Iterator[CheckResult]:
     limit = int(_WATCH_LIMIT.read_text()) if _WATCH_LIMIT.exists() else None
     detail = counted(status.get("watched_directories", 0), "directory", "directories")
     detail += f"; the kernel allows {limit:,}" if limit else ""
     if polled := status.get("polled_directories"):
         remedy = "Exclude folders, or raise watch.max_directories and fs.inotify.max_user_watches."
-        yield Finding("watching", "warning", f"{detail}; {polled:,} more are polled", remedy)
+        yield CheckResult("watching", "warning", f"{detail}; {polled:,} more are polled", remedy)
     else:
-        yield Finding("watching", "ok", detail)
+        yield CheckResult("watching", "ok", detail)
     try:
         exclusions_file.parse(decode(Path(home.exclusions).read_bytes()))
     except FileNotFoundError:
         pass
     except (exclusions_file.Broken, OSError) as error:
-        yield Finding("exclusions", "problem", str(error), f"Mend {home.exclusions}.")
+        yield CheckResult("exclusions", "problem", str(error), f"Mend {home.exclusions}.")
 
 
-def _spool(home: Home, status: Json) -> Iterator[Finding]:
+def _spool(home: Home, status: Json) -> Iterator[CheckResult]:
     spool = Spool(home.spool)
     if not (waiting := len(spool.waiting()) if os.path.isdir(home.spool) else 0):
-        yield Finding("spool", "ok", "it is empty")
+        yield CheckResult("spool", "ok", "it is empty")
         return
     is_full = spool.size() > 0.9 * limits.SPOOL_BYTES
     detail = f"{counted(waiting, 'hook')} waiting{', and it is nearly full' * is_full}"
     remedy = "Run `riffle start && riffle status --wait` to drain it."
-    yield Finding("spool", "problem" if is_full else "warning", detail, remedy)
+    yield CheckResult("spool", "problem" if is_full else "warning", detail, remedy)
 
 
-def _hooks(home: Home, status: Json) -> Iterator[Finding]:
+def _hooks(home: Home, status: Json) -> Iterator[CheckResult]:
     saved = {host: count.last_fired for host, count in hook_counts.load(home).items()}
     fired = saved | {host: count["last_fired"] for host, count in status.get("hooks", {}).items()}
     hosts = installed_hosts()
     if not hosts:
-        yield Finding("hooks", "ok", "none is installed; `riffle setup HOST` installs them")
+        yield CheckResult("hooks", "ok", "none is installed; `riffle setup HOST` installs them")
     for host in hosts:
         last = fired.get(host)
         detail = f"{host} last fired {age(last)}" if last else f"{host} has never fired"
         if last and time.time() - datetime.fromisoformat(last).timestamp() < SILENT_DAYS * 86400:
-            yield Finding("hooks", "ok", detail)
+            yield CheckResult("hooks", "ok", detail)
         else:
-            yield Finding("hooks", "warning", detail, silent_hook_action(host))
+            yield CheckResult("hooks", "warning", detail, silent_hook_action(host))
 
 
-def _dead_letters(home: Home, status: Json) -> Iterator[Finding]:
+def _dead_letters(home: Home, status: Json) -> Iterator[CheckResult]:
     if letters := DeadLetters(home).listing():
         remedy = "List them with `riffle dead-letters`, then retry or drop them."
-        yield Finding("dead letters", "warning", f"{len(letters)} waiting", remedy)
+        yield CheckResult("dead letters", "warning", f"{len(letters)} waiting", remedy)
     else:
-        yield Finding("dead letters", "ok", "there are none")
+        yield CheckResult("dead letters", "ok", "there are none")

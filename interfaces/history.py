@@ -19,7 +19,7 @@ _SKIPS_SHOWN = 5
 _FAILED = ("invalid", "dead_letter")
 
 
-class Import:
+class HistoryImport:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._sessions: set[str | None] = set()

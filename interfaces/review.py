@@ -16,7 +16,7 @@ from rich.text import Text
 from ..base.errors import BadInput
 from ..client import Client, Json
 from .cli.output import printable
-from .sitting import TYPE_COLOURS, Sitting
+from .review_session import TYPE_COLOURS, ReviewSession
 
 MAX_LINES = 12  # of one text, so that the keys stay in view; `e` shows it all
 KEYS = {
@@ -32,7 +32,7 @@ KEYS = {
 
 
 def go_through(client: Client, filenames: list[str]) -> None:
-    console, sitting, waiting = Console(highlight=False), Sitting(client), deque(filenames)
+    console, sitting, waiting = Console(highlight=False), ReviewSession(client), deque(filenames)
     said = Text()
     # Past the last item there is one more prompt, so that the last decision can be undone too.
     while waiting or sitting.can_undo:
@@ -59,7 +59,7 @@ def go_through(client: Client, filenames: list[str]) -> None:
     console.print(f"{tally['promote']} promoted, {tally['reject']} rejected, {left} pending.")
 
 
-def _act(key: str, item: Json, sitting: Sitting, waiting: deque[str]) -> str:
+def _act(key: str, item: Json, sitting: ReviewSession, waiting: deque[str]) -> str:
     match key:
         case "u":
             waiting.extendleft(sitting.undo())
@@ -82,7 +82,7 @@ def _act(key: str, item: Json, sitting: Sitting, waiting: deque[str]) -> str:
     return said
 
 
-def _keys_for(item: Json | None, sitting: Sitting) -> list[str]:
+def _keys_for(item: Json | None, sitting: ReviewSession) -> list[str]:
     offered = {"q", "u"} if sitting.can_undo else {"q"}
     if item:
         offered |= {"p", "r", "R", "e", "s"}

@@ -9,7 +9,7 @@ import trio
 
 from ..base.errors import Unavailable
 from .requests import Request
-from .supervision import Cleared, Condition, Tick
+from .supervision import Insight, InsightCleared, Tick
 
 M = TypeVar("M")
 M_contra = TypeVar("M_contra", contravariant=True)
@@ -141,14 +141,16 @@ class Inbox(Generic[M]):
     finish with a message before asking for more.
     """
 
-    def __init__(self, mailbox: Mailbox[M], report: Callable[[Condition | Cleared], None]) -> None:
+    def __init__(
+        self, mailbox: Mailbox[M], report: Callable[[Insight | InsightCleared], None]
+    ) -> None:
         self._mailbox = mailbox
         self._report = report
         self.facts: dict[str, object] = {}
         """Fields of `status`. They are read from here, so a stalled actor cannot stall it."""
         self.is_busy = False
         """Set while there is work that no message stands for: `status --wait` waits for it."""
-        self.outage: Condition | None = None
+        self.outage: Insight | None = None
 
     def __aiter__(self) -> "Inbox[M]":
         return self
@@ -178,7 +180,7 @@ class Inbox(Generic[M]):
         """For a source, whose work does not come through its mailbox."""
         self._mailbox.processed += processed
 
-    def degrade(self, outage: Condition) -> None:
+    def degrade(self, outage: Insight) -> None:
         """Say that the world is at fault: the actor goes on, with less."""
         if outage != self.outage:
             if self.outage and (self.outage.type, self.outage.key) != (outage.type, outage.key):
@@ -188,7 +190,7 @@ class Inbox(Generic[M]):
 
     def recover(self) -> None:
         if self.outage:
-            self._report(Cleared(self.outage.type, self.outage.key))
+            self._report(InsightCleared(self.outage.type, self.outage.key))
             self.outage = None
 
 

@@ -15,7 +15,7 @@ from .memories import ListEvents, ListMemories, ShowMemory
 from .requests import Request
 
 
-class Greeting(Struct, frozen=True):
+class RequestHeader(Struct, frozen=True):
     """What every request's line says, whatever else it holds."""
 
     op: str

@@ -7,7 +7,7 @@ from msgspec import Struct
 from .requests import Request
 
 
-class Observation(Struct, frozen=True):
+class StoredInsight(Struct, frozen=True):
     type: str
     message: str
     action: str
@@ -15,5 +15,5 @@ class Observation(Struct, frozen=True):
     first_at: datetime
 
 
-class ListInsights(Request[dict[str, list[Observation]]], frozen=True, tag="insights"):
+class ListInsights(Request[dict[str, list[StoredInsight]]], frozen=True, tag="insights"):
     pass

@@ -23,7 +23,7 @@ Purpose = Literal[
     "deploy",
     "run",
 ]
-Nature = Literal[
+ResultKind = Literal[
     "success",
     "interrupted",
     "answer",  # a status that reports a finding, as that of `grep` does
@@ -42,10 +42,10 @@ class Call(Struct, frozen=True):
     edited: tuple[str, ...] = ()
 
 
-class Finding(Struct, frozen=True):
+class CallResult(Struct, frozen=True):
     """How a call ended. Only a failure or a near miss has a text and a signature."""
 
-    nature: Nature
+    nature: ResultKind
     reason: str
     failed: bool = True
     purpose: Purpose = "run"
@@ -54,14 +54,14 @@ class Finding(Struct, frozen=True):
     signature: str = ""
 
 
-class Lesson(Struct, frozen=True):
+class ParsedRule(Struct, frozen=True):
     kind: Literal["correction", "statement"]
     text: str  # the sentence, as it was said
     avoid: str = ""
     prefer: str = ""
 
 
-class Parts(Struct, frozen=True):
+class ImportanceParts(Struct, frozen=True):
     """The parts of importance, each from 0 to 1."""
 
     severity: float = 0.0  # what was at risk
@@ -72,53 +72,53 @@ class Parts(Struct, frozen=True):
     correction: float = 0.0  # whether a fix or a correction is known
 
 
-class Said(Struct, frozen=True):
+class PromptSeen(Struct, frozen=True):
     """A person's prompt, and what it lays down."""
 
-    lessons: tuple[Lesson, ...]
+    lessons: tuple[ParsedRule, ...]
 
 
-class Begun(Struct, frozen=True):
+class CallStarted(Struct, frozen=True):
     call: Call
     hazard: str | None
 
 
-class Ended(Struct, frozen=True):
+class CallFinished(Struct, frozen=True):
     call: Call
-    finding: Finding
+    finding: CallResult
 
 
-class Scored(Ended, frozen=True):
-    parts: Parts
+class ScoredCall(CallFinished, frozen=True):
+    parts: ImportanceParts
 
 
-AgentFacts = Said | Begun | Ended
-AgentEffect = Said | Begun | Scored
+AgentFacts = PromptSeen | CallStarted | CallFinished
+AgentEffect = PromptSeen | CallStarted | ScoredCall
 
 
-class Learned(Struct, frozen=True):
+class ErrorLines(Struct, frozen=True):
     marks: list[str]
     cursor: int
 
 
-class LearnedSince(Request[Learned], frozen=True):
+class ErrorLinesSince(Request[ErrorLines], frozen=True):
     """The steady lines of the failures that were stored after `cursor`."""
 
     cursor: int
 
 
-class Told(Struct, frozen=True):
+class RecordDelivery(Struct, frozen=True):
     session: str
     memories: tuple[str, ...]
     afresh: bool = False  # the session lost its context, and with it all that it was told before
 
 
-class Advice(Struct, frozen=True):
+class HookContext(Struct, frozen=True):
     text: str
     ask: bool = False
 
 
-class HandBack(Request[Advice | None], frozen=True):
+class HandBack(Request[HookContext | None], frozen=True):
     """What to tell an agent at this event, which is as the hook sent it: not yet redacted."""
 
     event: AgentEvent
@@ -140,6 +140,6 @@ class FindFix(Request[KnownFixes], frozen=True, tag="fix"):
     command: str | None = None
 
 
-AgentsRequest = Told | LearnedSince
+AgentsRequest = RecordDelivery | ErrorLinesSince
 RecallQuestion = HandBack | FindFix
 COMMANDS: dict[type, str] = {FindFix: "recall"}

@@ -2,21 +2,21 @@
 
 from .health import ListInsights
 from .learning import AgentsRequest
-from .maintenance import Choose, Erase, Import, Invalid, Reindex, Vitals
+from .maintenance import Erase, GetSourceTallies, Import, InvalidInput, Reindex, ResolveIds
 from .memories import MemoryQuery
 from .pipeline import Judged
 from .recurrence import RecurrenceRequest
 from .search import VectorsRequest
-from .supervision import CatchUp, Cleared, Condition, Report, Tick
+from .supervision import CatchUp, Insight, InsightCleared, Report, Tick
 from .triage import TriageRequest
 from .watching import FilesRequest
 
 StoreRequest = (
     MemoryQuery
     | ListInsights
-    | Condition
-    | Cleared
-    | Choose
+    | Insight
+    | InsightCleared
+    | ResolveIds
     | Import
     | Reindex
     | FilesRequest
@@ -25,5 +25,5 @@ StoreRequest = (
     | RecurrenceRequest
     | TriageRequest
 )
-MemoryMail = Judged | Invalid | StoreRequest | Erase | Vitals | Tick
+MemoryMail = Judged | InvalidInput | StoreRequest | Erase | GetSourceTallies | Tick
 MetacognitionMail = Report | CatchUp | Tick

@@ -6,14 +6,14 @@ from .memories import Outcome
 from .requests import Request
 
 
-class Invalid(Request[Outcome], frozen=True):
+class InvalidInput(Request[Outcome], frozen=True):
     """Input that is no event. It is counted, and `why` can explain it."""
 
     event: str
     reason: str
 
 
-class Choose(Request[tuple[str, ...]], frozen=True):
+class ResolveIds(Request[tuple[str, ...]], frozen=True):
     """The full ids of these memories, and of all in this project."""
 
     ids: tuple[str, ...] = ()
@@ -42,5 +42,5 @@ class SourceTally(Struct):
     rejected: int = 0
 
 
-class Vitals(Request[dict[str, SourceTally]], frozen=True):
+class GetSourceTallies(Request[dict[str, SourceTally]], frozen=True):
     """This run's verdicts, by source."""

@@ -17,14 +17,14 @@ from .watching import FileEffect, FileEvent, FileFacts
 Origin = Literal["injected", "live", "scan"]
 
 
-class Passage(Request[Outcome], frozen=True, kw_only=True):
+class PipelineMessage(Request[Outcome], frozen=True, kw_only=True):
     event: Event | FileEvent
     origin: Origin = "injected"
     receipt: str | None = None
     """Names one sending of the event. The same receipt again gets the first outcome again."""
 
 
-class Arrived(Passage, frozen=True, kw_only=True):
+class Arrived(PipelineMessage, frozen=True, kw_only=True):
     """As it was sent, with its `id` and `at` filled. It may hold secrets."""
 
 
@@ -38,7 +38,7 @@ class Rejection(Struct, frozen=True):
 Facts = Rejection | FileFacts | AgentFacts | None
 
 
-class Observed(Passage, frozen=True, kw_only=True):
+class Observed(PipelineMessage, frozen=True, kw_only=True):
     """Redacted, with its project found, and with what perception had to read or work out."""
 
     facts: Facts
@@ -49,14 +49,14 @@ class Keep(Struct, frozen=True):
     correction_of: str | None = None
 
 
-class Note(Struct, frozen=True):
+class RecordOnly(Struct, frozen=True):
     """Record the event and store nothing."""
 
     reason: str
 
 
-Judgement = Rejection | Keep | Note | FileEffect | AgentEffect
+Judgement = Rejection | Keep | RecordOnly | FileEffect | AgentEffect
 
 
-class Judged(Passage, frozen=True, kw_only=True):
+class Judged(PipelineMessage, frozen=True, kw_only=True):
     judgement: Judgement

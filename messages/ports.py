@@ -7,7 +7,7 @@ from structlog.typing import FilteringBoundLogger
 
 from ..config.home import Home
 from ..config.settings import Settings
-from .supervision import ActorStatus, Condition
+from .supervision import ActorStatus, Insight
 
 
 class Ports(Struct, frozen=True, kw_only=True):
@@ -27,7 +27,7 @@ class Supervision(Protocol):
 
     def facts(self) -> dict[str, object]: ...
 
-    def outage_of(self, name: str) -> Condition | None: ...
+    def outage_of(self, name: str) -> Insight | None: ...
 
     def is_idle(self) -> bool: ...
 

@@ -17,13 +17,13 @@ class Hit(Memory, frozen=True, omit_defaults=True):
     explain: dict[str, float] | None = None
 
 
-class Answer(Struct, frozen=True):
+class SearchResult(Struct, frozen=True):
     hits: list[Hit]
     keywords_only: bool  # there is no model, or it was not loaded in time
     corrected: dict[str, str]  # each word taken for a typo, and what was searched for instead
 
 
-class Recall(Request[Answer], frozen=True, tag="recall"):
+class Recall(Request[SearchResult], frozen=True, tag="recall"):
     query: str
     limit: Limit = 10  # 0 for as many as there can be
     project: str | None = None

@@ -17,7 +17,7 @@ class CatchUp(Request[None], frozen=True):
     """Someone waits for all to be done: look now at whatever you would look at soon."""
 
 
-class Condition(Struct, frozen=True):
+class Insight(Struct, frozen=True):
     """Something about the system that a person should know. One `type` and `key` is one insight."""
 
     type: str
@@ -28,7 +28,7 @@ class Condition(Struct, frozen=True):
     """False if it says nothing about the next run of the service."""
 
 
-class Cleared(Struct, frozen=True):
+class InsightCleared(Struct, frozen=True):
     """The condition with this `type` and `key` holds no longer."""
 
     type: str
@@ -46,7 +46,7 @@ class Parked(Struct, frozen=True):
     error: str
 
 
-class SetAside(Struct, frozen=True):
+class Poisoned(Struct, frozen=True):
     """A message crashed its actor twice."""
 
     actor: str
@@ -58,7 +58,7 @@ class SetAside(Struct, frozen=True):
         return getattr(getattr(self.message, "event", None), "id", None)
 
 
-Report = Crashed | Parked | SetAside | Condition | Cleared
+Report = Crashed | Parked | Poisoned | Insight | InsightCleared
 
 
 class ActorStatus(Struct, frozen=True):

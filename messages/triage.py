@@ -41,7 +41,7 @@ class Item(Struct, frozen=True):
 # What clients ask of triage.
 
 
-class Listed(Struct, frozen=True):
+class PendingItem(Struct, frozen=True):
     filename: str
     type: ItemType
     title: str
@@ -58,7 +58,7 @@ class Decided(Struct, frozen=True, omit_defaults=True):
     warnings: list[str] = []
 
 
-class ListPending(Request[dict[str, list[Listed]]], frozen=True, tag="pending"):
+class ListPending(Request[dict[str, list[PendingItem]]], frozen=True, tag="pending"):
     catch_up: bool = True  # a client that polls would have proposals raised as they come
 
 
@@ -96,13 +96,13 @@ class BrainChanged(Struct, frozen=True):
 # What triage asks of memory.
 
 
-class Candidate(Struct, frozen=True):
+class ProposalCandidate(Struct, frozen=True):
     proposal: Proposal
     memories: tuple[Memory, ...]
     fingerprint: str
 
 
-class BestCandidates(Request[list[Candidate]], frozen=True):
+class BestCandidates(Request[list[ProposalCandidate]], frozen=True):
     """As many as the daily cap leaves room for, and no more than `most`."""
 
     most: int

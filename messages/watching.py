@@ -16,7 +16,7 @@ from .supervision import CatchUp
 Change = Literal["added", "modified", "deleted"]
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     DOCUMENT = "document"
     SOURCE = "source"
 
@@ -104,7 +104,7 @@ class Folder(Struct, frozen=True):
         return self.path if end < 0 else self.path[:end]
 
 
-class Entry(Struct, frozen=True):
+class ExcludedFolder(Struct, frozen=True):
     """An excluded folder. One that a person wrote in has no time, and does not lapse."""
 
     prefix: str
@@ -112,9 +112,9 @@ class Entry(Struct, frozen=True):
     at: float | None = None
 
 
-class Saved(Struct, frozen=True):
-    learned: tuple[Entry, ...] = ()
-    detected: tuple[Entry, ...] | None = None  # None until the first detection
+class SavedExclusions(Struct, frozen=True):
+    learned: tuple[ExcludedFolder, ...] = ()
+    detected: tuple[ExcludedFolder, ...] | None = None  # None until the first detection
     user: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
 
@@ -127,7 +127,7 @@ class Section:
     text: str
 
 
-class Trace(Struct, frozen=True):
+class FileStamp(Struct, frozen=True):
     """Enough of a file to tell, without reading it, that it is as it was."""
 
     stamp: int = 0
@@ -135,13 +135,13 @@ class Trace(Struct, frozen=True):
     work_tree: str | None = None
 
 
-class Sighting(Struct, frozen=True):
+class FileObservation(Struct, frozen=True):
     """A file as the watcher saw it. `path` is the system's own, and need not be UTF-8."""
 
     path: str
     folder: Folder
-    kind: Kind | Reason
-    trace: Trace
+    kind: FileKind | Reason
+    trace: FileStamp
     change: Change
     saved_at: float | None = None  # given by a scan; a live event is happening now
     moved_from: str | None = None
@@ -151,22 +151,22 @@ class Sighting(Struct, frozen=True):
         return self.path.rpartition("/")[2]
 
 
-class FileSighted(BaseEvent, frozen=True, tag="file_sighted"):
-    sighting: Sighting
+class FileObserved(BaseEvent, frozen=True, tag="file_sighted"):
+    observation: FileObservation
 
 
-class Committed(BaseEvent, frozen=True, tag="commit"):
+class CommitSeen(BaseEvent, frozen=True, tag="commit"):
     name: str
     message: str = ""
     folder: Folder | None = None
 
 
-FileEvent = FileChanged | FileSighted | Committed
+FileEvent = FileChanged | FileObserved | CommitSeen
 
 
 class Document(Struct, frozen=True):
     path: str
-    trace: Trace
+    trace: FileStamp
     digest: str
     sections: tuple[Section, ...]
     moved_from: str | None
@@ -182,7 +182,7 @@ class CommitMessage(Struct, frozen=True):
     text: str
 
 
-class Withdrawal(Struct, frozen=True):
+class DocumentsRemoved(Struct, frozen=True):
     """The documents at `paths` are gone, or for some `reason` are documents no longer."""
 
     paths: tuple[str, ...]
@@ -192,7 +192,7 @@ class Withdrawal(Struct, frozen=True):
 class FileFacts(Struct, frozen=True):
     """What a file holds, or why it is noise, and the prefixes that it counts for."""
 
-    content: Document | SourceSaved | CommitMessage | Withdrawal | Reason
+    content: Document | SourceSaved | CommitMessage | DocumentsRemoved | Reason
     application: str | None = None
     project_prefix: str | None = None
     is_state: bool = False
@@ -200,11 +200,11 @@ class FileFacts(Struct, frozen=True):
 
 
 class FileEffect(Struct, frozen=True):
-    content: Document | SourceSaved | CommitMessage | Withdrawal
+    content: Document | SourceSaved | CommitMessage | DocumentsRemoved
     prefixes: tuple[str, ...] = ()
 
 
-class Verdict(NamedTuple):
+class PrefixVerdict(NamedTuple):
     prefix: str
     event: str
     at: float
@@ -213,9 +213,9 @@ class Verdict(NamedTuple):
 class Verdicts(Request[None], frozen=True):
     """What the tracker is told of one batch. It answers once what it learned is in force."""
 
-    accepted: list[Verdict]
-    rejected_in_applications: list[Verdict]
-    rejected_in_projects: list[Verdict]
+    accepted: list[PrefixVerdict]
+    rejected_in_applications: list[PrefixVerdict]
+    rejected_in_projects: list[PrefixVerdict]
 
 
 class Exclusions(Struct, frozen=True):
@@ -227,15 +227,15 @@ class Exclusions(Struct, frozen=True):
     learned_this_run: int = 0
 
 
-class Stored(Struct, frozen=True):
+class WatchState(Struct, frozen=True):
     """Where the watcher left off: by document, by root, and by repository."""
 
-    documents: list[tuple[str, Trace]]
+    documents: list[tuple[str, FileStamp]]
     seen_until: dict[str, float]
     last_commits: dict[str, str]
 
 
-class StoredFiles(Request[Stored], frozen=True):
+class GetWatchState(Request[WatchState], frozen=True):
     pass
 
 
@@ -279,10 +279,10 @@ class EditExclusions(Request[dict[str, Any]], frozen=True, tag="exclusions"):
     remove: tuple[str, ...] = ()
     detect: bool = False
     for_this_run: tuple[str, ...] = ()
-    merge: Saved | None = None  # from an export
+    merge: SavedExclusions | None = None  # from an export
 
 
-FilesRequest = StoredFiles | AcceptedPrefixes | MemoriesOfFile | SeenUntil | LastCommit
+FilesRequest = GetWatchState | AcceptedPrefixes | MemoriesOfFile | SeenUntil | LastCommit
 TrackerCommand = EditRoots | EditExclusions | CatchUp
 WatcherCommand = WhyPath | PauseChanged | CatchUp
 COMMANDS: dict[type, str] = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..base.atomic import sync
 from ..config.home import Home
-from ..messages.supervision import Condition
+from ..messages.supervision import Insight
 from .sqlite.database import (
     Damaged,
     Database,
@@ -18,13 +18,13 @@ from .sqlite.database import (
     open_for_reading,
     open_for_writing,
 )
-from .sqlite.insights import Observations
+from .sqlite.insights import Insights
 from .sqlite.migrations import MIGRATIONS, migrate, version_of
 
 _COMPANIONS = ("-wal", "-shm", "")
 
 
-def prepare(home: Home, now: float, migrations: Sequence[str] = MIGRATIONS) -> Condition | None:
+def prepare(home: Home, now: float, migrations: Sequence[str] = MIGRATIONS) -> Insight | None:
     """Make the database fit to open. Returns what a person must be told, if it was damaged."""
     news = None
     try:
@@ -40,7 +40,7 @@ def prepare(home: Home, now: float, migrations: Sequence[str] = MIGRATIONS) -> C
         migrate(database, migrations)
         # A full disk or a lock is the running service's to report, and to outlast.
         with suppress(Outage), database.transaction():
-            observations = Observations(database)
+            observations = Insights(database)
             observations.clear_passing()
             if news:
                 observations.note(news, now)
@@ -90,7 +90,7 @@ def set_aside_in(home: Home) -> list[Path]:
     return sorted(Path(home.path("set-aside")).glob("*/riffle.db"))
 
 
-def _recover(home: Home, damage: Damaged, now: float) -> Condition:
+def _recover(home: Home, damage: Damaged, now: float) -> Insight:
     for backup in backups_of(home):
         try:
             kept = restore(home, backup, now)
@@ -100,7 +100,7 @@ def _recover(home: Home, damage: Damaged, now: float) -> Condition:
         break
     else:
         kept, result = _set_aside(home, now), "There was no backup, so Riffle began a new one"
-    return Condition(
+    return Insight(
         "database_damaged",
         f"{damage.cause.capitalize()}, and was set aside as {kept}. {result}.",
         "`riffle restore` goes to another backup, and `riffle import` reads an export.",

@@ -12,8 +12,8 @@ from ..base.atomic import write_durably
 from ..config.home import Home
 from ..domain.text.redaction import redact_data
 from ..messages.events import moment
-from ..messages.pipeline import Passage
-from ..messages.supervision import SetAside
+from ..messages.pipeline import PipelineMessage
+from ..messages.supervision import Poisoned
 
 _MOST_KEPT = 1000
 
@@ -33,10 +33,10 @@ class DeadLetters:
     def __init__(self, home: Home) -> None:
         self._folder = Path(home.dead_letters)
 
-    def keep(self, report: SetAside, now: float) -> None:
+    def keep(self, report: Poisoned, now: float) -> None:
         message, event = report.message, None
         # What the watcher saw needs no retry, since its next scan finds it again.
-        if isinstance(message, Passage) and message.origin == "injected":
+        if isinstance(message, PipelineMessage) and message.origin == "injected":
             event = redact_data(msgspec.to_builtins(message.event)) | {"id": message.event.id}
         letter = DeadLetter(
             version=1,

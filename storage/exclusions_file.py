@@ -15,7 +15,7 @@ from ruamel.yaml.reader import ReaderError
 from ..base.atomic import write_durably
 from ..base.decoding import decode
 from ..base.spelling import did_you_mean
-from ..messages.watching import Entry, Saved
+from ..messages.watching import ExcludedFolder, SavedExclusions
 
 VERSION = 1
 _LISTS = ("learned", "detected", "user", "never")
@@ -26,7 +26,7 @@ _NEW_FILE = f"""\
 version: {VERSION}
 """
 
-Edit = Callable[[Saved], Saved]
+Edit = Callable[[SavedExclusions], SavedExclusions]
 
 
 class Broken(Exception):
@@ -69,26 +69,26 @@ class ExclusionsFile:
             write_durably(_last_good(self._path), data)
 
 
-def saved_in(path: str) -> Saved:
+def saved_in(path: str) -> SavedExclusions:
     """What the file says or, if it is broken, what it last said."""
     for candidate in (Path(path), _last_good(Path(path))):
         with contextlib.suppress(Broken, OSError):
             return parse(decode(_bytes_of(candidate)))
-    return Saved()
+    return SavedExclusions()
 
 
-def _edited(saved: Saved, edits: Iterable[Edit]) -> Saved:
+def _edited(saved: SavedExclusions, edits: Iterable[Edit]) -> SavedExclusions:
     for edit in edits:
         saved = edit(saved)
     return saved
 
 
-def parse(text: str) -> Saved:
+def parse(text: str) -> SavedExclusions:
     """What the file says, or `Broken` with the line at fault."""
     return _saved_of(_load(text))
 
 
-def _saved_of(document: CommentedMap) -> Saved:
+def _saved_of(document: CommentedMap) -> SavedExclusions:
     lists: dict[str, Any] = {}
     for key, value in document.items():
         line = document.lc.data.get(key, (0,))[0] + 1
@@ -102,10 +102,10 @@ def _saved_of(document: CommentedMap) -> Saved:
             lists[key] = tuple(_item(key, *pair) for pair in zip(value, lines, strict=True))
         else:
             lists[key] = () if value is None else (_item(key, value, line),)
-    return Saved(**lists)
+    return SavedExclusions(**lists)
 
 
-def rewritten(text: str, saved: Saved) -> str:
+def rewritten(text: str, saved: SavedExclusions) -> str:
     """`text`, changed as little as it takes to say `saved`."""
     document = _load(text) or _load(_NEW_FILE)
     before = _saved_of(document)
@@ -137,7 +137,7 @@ def _update(
         document[key] = None
 
 
-def _node(item: Entry | str) -> CommentedMap | str:
+def _node(item: ExcludedFolder | str) -> CommentedMap | str:
     if isinstance(item, str):
         return item
     node = CommentedMap(prefix=item.prefix, because=item.because)
@@ -147,7 +147,7 @@ def _node(item: Entry | str) -> CommentedMap | str:
     return node
 
 
-def _item(key: str, value: Any, line: int) -> Entry | str:
+def _item(key: str, value: Any, line: int) -> ExcludedFolder | str:
     fields = value if isinstance(value, dict) else {"prefix": value}
     prefix = fields.get("prefix")
     if not isinstance(prefix, str) or not prefix.strip():
@@ -157,7 +157,9 @@ def _item(key: str, value: Any, line: int) -> Entry | str:
     if not prefix.startswith(("/", "~/")):
         raise Broken(line, f"{prefix} must begin with / or ~/")
     because = fields.get("because")
-    return Entry(str(prefix), str(because) if because else None, _time(fields.get("at"), line))
+    return ExcludedFolder(
+        str(prefix), str(because) if because else None, _time(fields.get("at"), line)
+    )
 
 
 def _time(value: Any, line: int) -> float | None:

@@ -1,4 +1,4 @@
-"""The embedder owns the one model. It answers queries while its keeper clears the backlog."""
+"""The embedder owns the one model. It answers queries while its loader clears the backlog."""
 
 from typing import assert_never
 
@@ -10,7 +10,7 @@ from ...base.errors import Unavailable
 from ...messages.channels import Inbox
 from ...messages.memories import StoreAdvanced
 from ...messages.search import EmbedderRequest, EmbedQuery, EmbedTexts, KnownWords, QueryVector
-from .keeper import LONGEST_LOAD, Keeper
+from .loader import LONGEST_LOAD, ModelLoader
 from .ports import EmbedderPorts
 
 __all__ = ["EmbedderPorts", "embedder"]
@@ -25,21 +25,21 @@ async def embedder(inbox: Inbox[EmbedderRequest | StoreAdvanced], ports: Embedde
                 mail.reply.fail(Unavailable(_NO_MODEL))
         return
 
-    keeper = Keeper(inbox, ports)
+    loader = ModelLoader(inbox, ports)
     async with background() as tasks:
-        tasks.start_soon(keeper.run)
+        tasks.start_soon(loader.run)
         async for mail in inbox:
             if isinstance(mail, StoreAdvanced):
-                keeper.hear_of_news()
+                loader.hear_of_news()
             elif isinstance(mail, EmbedTexts):
-                tasks.start_soon(_serve, mail, keeper)  # it may be long, and queries come first
+                tasks.start_soon(_serve, mail, loader)  # it may be long, and queries come first
             else:
-                await _serve(mail, keeper)
+                await _serve(mail, loader)
 
 
-async def _serve(request: EmbedderRequest, keeper: Keeper) -> None:
+async def _serve(request: EmbedderRequest, loader: ModelLoader) -> None:
     try:
-        model = await keeper.model(
+        model = await loader.model(
             LONGEST_LOAD if isinstance(request, EmbedTexts) else request.patience
         )
         if model is None:
@@ -56,7 +56,7 @@ async def _serve(request: EmbedderRequest, keeper: Keeper) -> None:
             case _:
                 assert_never(request)
     except ModelUnavailable as failure:
-        keeper.hear_of(failure)
+        loader.hear_of(failure)
         request.reply.fail(Unavailable(str(failure)))
     finally:
         if isinstance(

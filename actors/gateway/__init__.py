@@ -5,9 +5,9 @@ import trio
 from ...adapters.runtime import background
 from ...messages.channels import Inbox
 from ...messages.supervision import Tick
-from .desk import Desk, GatewayPorts
-from .hooks import Hooks
-from .sessions import accept
+from .hooks import HookServer
+from .intake import EventIntake, GatewayPorts
+from .protocol import accept
 
 __all__ = ["GatewayPorts", "gateway"]
 
@@ -15,11 +15,11 @@ _PARTING_SECONDS = 3
 
 
 async def gateway(inbox: Inbox[Tick], ports: GatewayPorts) -> None:
-    desk = Desk(inbox, ports)
-    hooks = Hooks(desk)
+    intake = EventIntake(inbox, ports)
+    hooks = HookServer(intake)
     async with trio.open_nursery() as connections:
         async with background() as sources:
-            sources.start_soon(accept, desk, hooks, connections)
+            sources.start_soon(accept, intake, hooks, connections)
             sources.start_soon(hooks.follow_spool)
             await inbox.batch()  # no one writes here: it returns when it is time to stop
         connections.cancel_scope.relative_deadline = _PARTING_SECONDS

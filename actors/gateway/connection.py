@@ -8,7 +8,7 @@ from ...config import limits
 _SILENCE_SECONDS = 30
 
 
-class Gone(Exception):
+class ClientGone(Exception):
     """The client left, or fell silent, in the middle of its request."""
 
 
@@ -39,7 +39,7 @@ class Connection:
             with trio.fail_after(_SILENCE_SECONDS + len(data) / limits.MEGABYTE):
                 await self._stream.send_all(data)
         except (trio.TooSlowError, trio.BrokenResourceError) as error:
-            raise Gone from error
+            raise ClientGone from error
 
     async def until_gone(self) -> None:
         """Raise `Gone` when the client hangs up."""
@@ -48,14 +48,14 @@ class Connection:
                 pass
         except trio.BrokenResourceError:
             pass
-        raise Gone
+        raise ClientGone
 
     async def _receive(self) -> None:
         try:
             with trio.fail_after(_SILENCE_SECONDS):
                 data = await self._stream.receive_some(256 * 1024)
         except (trio.TooSlowError, trio.BrokenResourceError) as error:
-            raise Gone from error
+            raise ClientGone from error
         if not data:
-            raise Gone
+            raise ClientGone
         self._buffer += data

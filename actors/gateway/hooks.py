@@ -7,19 +7,19 @@ from contextlib import suppress
 
 import trio
 
-from ...adapters.hosts.host import Reading
+from ...adapters.hosts.host import HookEvents
 from ...adapters.runtime import Worker, background, now
 from ...base.errors import RiffleError
 from ...config import limits
 from ...messages.events import moment
 from ...messages.hooks import HookCount
 from ...messages.learning import HandBack
-from ...messages.supervision import Condition
+from ...messages.supervision import Insight
 from ...storage import hook_counts
 from ...storage.spool import Spool
-from .connection import Connection, Gone
-from .deliveries import Delivery, opened, request_in, unspooled
-from .desk import Desk
+from .connection import ClientGone, Connection
+from .intake import EventIntake
+from .payloads import HookPayload, parse_request, read_payload, read_spooled
 
 _FILES_AT_ONCE = 256
 _BYTES_AT_ONCE = 8 * limits.MEGABYTE
@@ -28,9 +28,9 @@ _SAVE_SECONDS = 2
 _SPOOL_FULL = "spool_full"
 
 
-class Hooks:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._home = desk, desk.ports.home
+class HookServer:
+    def __init__(self, intake: EventIntake) -> None:
+        self._intake, self._home = intake, intake.ports.home
         self._spool = Spool(self._home.spool)
         self._live, self._late = Worker(), Worker()  # so that a backlog never delays an agent
         self._draining = trio.Lock()
@@ -44,27 +44,27 @@ class Hooks:
         The acknowledgement and the hand-back are a line each, in either order, so that a slow
         commit does not cost the agent its answer, nor a slow search send the payload to the spool.
         """
-        request = request_in(line)
+        request = parse_request(line)
         if request.spooled:
             return self._spooled.set()
-        payload = await connection.exactly(request.size if request.size <= limits.LINE_BYTES else 0)
-        delivery = await self._live.run(opened, request, payload)
+        body = await connection.exactly(request.size if request.size <= limits.LINE_BYTES else 0)
+        payload = await self._live.run(read_payload, request, body)
         sending = trio.Lock()
 
         async def send(reply: bytes) -> None:
             # A hook that has given up must not cancel the commit, which may be all but done.
-            with suppress(Gone):
+            with suppress(ClientGone):
                 async with sending:
                     await connection.send(reply + b"\n")
 
         async def hand_back() -> None:
-            if output := await self._output_for(delivery.reading, request.at + request.patience):
+            if output := await self._output_for(payload.reading, request.at + request.patience):
                 await send(b">" + output)
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(hand_back)
             with suppress(RiffleError):  # unacknowledged, it goes to the spool
-                await self._commit([delivery])
+                await self._commit([payload])
                 await send(b"+")
 
     async def follow_spool(self) -> None:
@@ -87,38 +87,38 @@ class Hooks:
             except OSError as error:
                 message = f"The spool cannot be drained: {error.strerror}."
                 action = f"Check the permissions of {self._home.spool}."
-                self._desk.inbox.degrade(Condition("spool_unreadable", message, action))
+                self._intake.inbox.degrade(Insight("spool_unreadable", message, action))
             else:
-                self._desk.inbox.recover()
+                self._intake.inbox.recover()
 
     async def _drain(self) -> None:
         if refused := await self._late.run(self._spool.sweep, now()):
             await self._report_refused(refused)
         waiting = deque(await self._late.run(self._spool.waiting))
-        self._desk.inbox.facts["spooled"] = len(waiting)
+        self._intake.inbox.facts["spooled"] = len(waiting)
         # What was spooled before a pause waits for its end, or perception would reject it.
         while waiting and (batch := await self._late.run(self._next_batch, waiting, now())):
             await self._commit(list(batch.values()))
             await self._late.run(self._spool.delete, *batch)
-            self._desk.inbox.facts["spooled"] = len(waiting)
+            self._intake.inbox.facts["spooled"] = len(waiting)
 
-    def _next_batch(self, waiting: deque[str], at: float) -> dict[str, Delivery]:
-        batch: dict[str, Delivery] = {}
+    def _next_batch(self, waiting: deque[str], at: float) -> dict[str, HookPayload]:
+        batch: dict[str, HookPayload] = {}
         room = 0 if self._home.paused else _BYTES_AT_ONCE
         while waiting and room > 0 and len(batch) < _FILES_AT_ONCE:
             name = waiting.popleft()
             room -= self._spool.size_of(name)
-            batch[name] = unspooled(self._spool, name, at)
+            batch[name] = read_spooled(self._spool, name, at)
         return batch
 
     async def _report_refused(self, refused: int) -> None:
-        self._desk.ports.log.warning(_SPOOL_FULL, refused=refused)
+        self._intake.ports.log.warning(_SPOOL_FULL, refused=refused)
         megabytes = limits.SPOOL_BYTES // limits.MEGABYTE
         message = f"The spool reached its limit of {megabytes} MB; hooks refused: {refused:,}."
         action = "Keep the service running, and recover them with `riffle import-transcripts`."
-        await self._desk.ports.metacognition.send(Condition(_SPOOL_FULL, message, action))
+        await self._intake.ports.metacognition.send(Insight(_SPOOL_FULL, message, action))
 
-    async def _output_for(self, reading: Reading, deadline: float) -> bytes | None:
+    async def _output_for(self, reading: HookEvents, deadline: float) -> bytes | None:
         # Past the deadline nobody listens, and what is handed back would be marked as said.
         remaining = deadline - now()
         if reading.reply is None or remaining <= 0:
@@ -127,31 +127,31 @@ class Hooks:
         with trio.move_on_after(remaining) as listening, suppress(RiffleError):
             for event in reading.answered:
                 question = HandBack(event, deadline=listening.deadline)
-                if given := await self._desk.ports.recall.ask(question):
+                if given := await self._intake.ports.recall.ask(question):
                     advice.append(given)
         if not advice:
             return None
         text = "\n".join(given.text for given in advice)
         return json.dumps(reading.reply(text, any(given.ask for given in advice))).encode()
 
-    async def _commit(self, deliveries: Sequence[Delivery]) -> None:
-        await self._desk.submit([one for delivery in deliveries for one in delivery.arrivals()])
+    async def _commit(self, payloads: Sequence[HookPayload]) -> None:
+        await self._intake.submit([one for payload in payloads for one in payload.arrivals()])
         counts = await self._loaded_counts()
-        for delivery in deliveries:
-            if delivery.id in self._recent:  # a slow hook's spooled copy
+        for payload in payloads:
+            if payload.id in self._recent:  # a slow hook's spooled copy
                 continue
-            self._recent.append(delivery.id)
-            before = counts.get(delivery.host, HookCount())
-            last = max(before.last_fired or "", moment(delivery.at).isoformat(timespec="seconds"))
-            bad = before.bad + bool(delivery.fault)
-            counts[delivery.host] = HookCount(before.fired + 1, bad, last)
+            self._recent.append(payload.id)
+            before = counts.get(payload.host, HookCount())
+            last = max(before.last_fired or "", moment(payload.at).isoformat(timespec="seconds"))
+            bad = before.bad + bool(payload.fault)
+            counts[payload.host] = HookCount(before.fired + 1, bad, last)
         self._counted.set()
 
     async def _loaded_counts(self) -> dict[str, HookCount]:
         if self._counts is None:
             saved = await self._live.run(hook_counts.load, self._home)
             if self._counts is None:
-                self._counts = self._desk.inbox.facts["hooks"] = saved
+                self._counts = self._intake.inbox.facts["hooks"] = saved
         return self._counts
 
     async def _keep_counts(self) -> None:

@@ -10,8 +10,8 @@ from ...base.decoding import escaped
 from ...base.errors import Unavailable
 from ...domain.health.tally import Tally
 from ...messages.supervision import CatchUp
-from .desk import Desk, GatewayPorts
-from .hooks import Hooks
+from .hooks import HookServer
+from .intake import EventIntake, GatewayPorts
 
 _LOOK_SECONDS = 0.02
 
@@ -38,12 +38,12 @@ def status_of(ports: GatewayPorts) -> dict[str, object]:
     }
 
 
-async def settle(desk: Desk, hooks: Hooks) -> None:
+async def wait_until_idle(intake: EventIntake, hooks: HookServer) -> None:
     """Return once the spool, scans, mailboxes and vectors are all done."""
     await hooks.drain_spool()
     # Triage comes last, since all that the others do may give it something to raise.
-    for actor in (desk.ports.tracker, desk.ports.watcher, desk.ports.triage):
+    for actor in (intake.ports.tracker, intake.ports.watcher, intake.ports.triage):
         with suppress(Unavailable):  # a parked actor has nothing to catch up on
             await actor.ask(CatchUp())
-        while not desk.ports.supervision.is_idle():  # noqa: ASYNC110 (ten actors, and no one event)
+        while not intake.ports.supervision.is_idle():  # noqa: ASYNC110 (ten actors, and no one event)
             await trio.sleep(_LOOK_SECONDS)

@@ -7,7 +7,7 @@ from ...messages.channels import Inbox, Outbox
 from ...messages.events import AgentEvent, Fault, Statement, Turn
 from ...messages.mail import MemoryMail
 from ...messages.memories import StoreAdvanced
-from ...messages.pipeline import Judged, Judgement, Keep, Note, Observed, Rejection
+from ...messages.pipeline import Judged, Judgement, Keep, Observed, RecordOnly, Rejection
 from ...messages.ports import Ports
 from ...messages.watching import FileEvent, Verdicts
 from .agents import AgentJudge
@@ -60,6 +60,6 @@ def _judge(observed: Observed, files: FileJudge, agents: AgentJudge) -> Judgemen
         case Turn():
             return judge_turn(event)
         case Fault():
-            return Note(f"the {event.actor} actor is crashed once")
+            return RecordOnly(f"the {event.actor} actor is crashed once")
         case _:
             assert_never(event)

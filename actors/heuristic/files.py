@@ -10,13 +10,13 @@ from ...messages.channels import Outbox
 from ...messages.pipeline import Judged, Judgement, Observed, Rejection
 from ...messages.watching import (
     Document,
+    DocumentsRemoved,
     FileEffect,
     FileFacts,
+    PrefixVerdict,
     Reason,
     SourceSaved,
-    Verdict,
     Verdicts,
-    Withdrawal,
 )
 
 
@@ -31,7 +31,7 @@ class FileJudge:
         assert isinstance(facts, FileFacts)
         if isinstance(facts.content, Reason):
             return Rejection(facts.exclusion.reason if facts.exclusion else facts.content.value)
-        if isinstance(facts.content, Withdrawal):
+        if isinstance(facts.content, DocumentsRemoved):
             return FileEffect(facts.content)
         if reason := self._too_fast(facts.content, observed):
             return Rejection(reason.value)
@@ -78,13 +78,15 @@ def _count(observed: Observed, facts: FileFacts, judgement: Judgement, verdicts:
         reason: str | None = judgement.reason
     else:
         assert isinstance(judgement, FileEffect)
-        verdicts.accepted.extend(Verdict(prefix, event, at) for prefix in judgement.prefixes)
-        reason = judgement.content.reason if isinstance(judgement.content, Withdrawal) else None
+        verdicts.accepted.extend(PrefixVerdict(prefix, event, at) for prefix in judgement.prefixes)
+        reason = (
+            judgement.content.reason if isinstance(judgement.content, DocumentsRemoved) else None
+        )
     if reason is None or observed.origin == "scan":
         return
     if facts.is_state and facts.application:
-        verdicts.rejected_in_applications.append(Verdict(facts.application, event, at))
+        verdicts.rejected_in_applications.append(PrefixVerdict(facts.application, event, at))
     elif facts.project_prefix and reason == Reason.UNCHANGED:  # so git holds source files there
-        verdicts.accepted.append(Verdict(facts.project_prefix, event, at))
+        verdicts.accepted.append(PrefixVerdict(facts.project_prefix, event, at))
     elif facts.project_prefix and reason in NOISE:
-        verdicts.rejected_in_projects.append(Verdict(facts.project_prefix, event, at))
+        verdicts.rejected_in_projects.append(PrefixVerdict(facts.project_prefix, event, at))

@@ -11,17 +11,17 @@ from ...base.errors import RiffleError
 from ...domain.health.tally import Tally
 from ...messages.channels import BATCH, CAPACITY, Inbox, Latest
 from ...messages.mail import MemoryMail
-from ...messages.maintenance import Erase, Invalid, Vitals
+from ...messages.maintenance import Erase, GetSourceTallies, InvalidInput
 from ...messages.memories import StoreAdvanced
 from ...messages.pipeline import Judged, Rejection
 from ...messages.ports import Ports
 from ...messages.requests import Request
-from ...messages.supervision import Condition, Tick
+from ...messages.supervision import Insight, Tick
 from ...storage.sqlite.database import Outage
-from .clerk import Clerk
+from .writer import StoreWriter
 
 T = TypeVar("T")
-_Event = Judged | Invalid
+_Event = Judged | InvalidInput
 
 _UPKEEP_SECONDS = 3600
 _FIRST_UPKEEP_SECONDS = 120
@@ -35,7 +35,7 @@ class MemoryPorts(Ports, frozen=True):
 async def memory(inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
     writer = _Writer(inbox, ports)
     try:
-        await writer.commit(writer.clerk.open)
+        await writer.commit(writer.writer.open)
         async with background() as tasks:
             tasks.start_soon(inbox.tick_every, _UPKEEP_SECONDS, _FIRST_UPKEEP_SECONDS)
             most = BATCH
@@ -44,10 +44,10 @@ async def memory(inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
                 most = CAPACITY if all(map(_is_noise, batch)) else BATCH
                 await writer.take(batch)
         with suppress(Outage):  # a service that is only ever run briefly gets its backups here
-            await writer.worker.run(writer.clerk.back_up, now())
+            await writer.worker.run(writer.writer.back_up, now())
     finally:
         with trio.CancelScope(shield=True):
-            await writer.worker.run(writer.clerk.close)
+            await writer.worker.run(writer.writer.close)
 
 
 def _is_noise(mail: MemoryMail) -> bool:
@@ -55,12 +55,12 @@ def _is_noise(mail: MemoryMail) -> bool:
 
 
 class _Writer:
-    """The Trio half of the actor: it has the clerk do the work in a thread, then tells of it."""
+    """The Trio half of the actor: it has the writer do the work in a thread, then tells of it."""
 
     def __init__(self, inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
         self._inbox, self._ports = inbox, ports
         self.worker = Worker()
-        self.clerk = Clerk(ports.home, ports.settings)
+        self.writer = StoreWriter(ports.home, ports.settings)
         earlier = inbox.facts.get("events")
         self._tally = inbox.facts["events"] = earlier if isinstance(earlier, Tally) else Tally()
 
@@ -74,14 +74,14 @@ class _Writer:
             await self._settle(events)
             events = []
             match mail:
-                case Vitals():
+                case GetSourceTallies():
                     mail.reply.answer(self._tally.by_source())
                 case Tick():
-                    await self.commit(self.clerk.tidy)
+                    await self.commit(self.writer.tidy)
                 case Erase():
-                    await self._answer(mail, self.clerk.erase)
+                    await self._answer(mail, self.writer.erase)
                 case _:
-                    await self._answer(mail, self.clerk.serve)
+                    await self._answer(mail, self.writer.serve)
         await self._settle(events)
 
     async def commit(self, work: Callable[[float], T]) -> T:
@@ -93,7 +93,7 @@ class _Writer:
             except Outage as outage:
                 if attempts:  # once may be only another program's moment with the file
                     message = f"Nothing can be stored: {outage.cause}."
-                    self._inbox.degrade(Condition("store_outage", message, outage.remedy))
+                    self._inbox.degrade(Insight("store_outage", message, outage.remedy))
                 await trio.sleep(_RETRY_SECONDS[min(attempts, len(_RETRY_SECONDS) - 1)])
                 attempts += 1
             else:
@@ -104,7 +104,7 @@ class _Writer:
     async def _settle(self, events: Sequence[_Event]) -> None:
         if not events:
             return
-        outcomes = await self.commit(lambda at: self.clerk.settle(events, at))
+        outcomes = await self.commit(lambda at: self.writer.settle(events, at))
         verdicts, log = [], self._ports.log
         for mail, outcome in zip(events, outcomes, strict=True):
             if not mail.reply.is_given:  # a crash upstream sends the same message twice
@@ -127,7 +127,7 @@ class _Writer:
                 mail.reply.answer(answer)
 
     def _publish(self) -> None:
-        changes = self.clerk.changes()
+        changes = self.writer.changes()
         self._inbox.facts["memories"] = changes.memories
         for stored, draft in changes.added:
             self._ports.log.info(

@@ -15,14 +15,14 @@ from ...messages.recurrence import (
     SampleCanonicals,
     SamplePairs,
 )
-from ...messages.supervision import Cleared, Condition
+from ...messages.supervision import Insight, InsightCleared
 from ...storage.sqlite.store import Store
 
 ENABLED = "recurrence.enabled"
 
 _SHOWN = 10
 _RESTATEMENTS_READ = 50
-_OFFER = Condition(
+_OFFER = Insight(
     "recurrence_ready",
     "Both gates hold, so recurrence is ready to be turned on.",
     "Set `enabled = true` under [recurrence] in config.toml and restart Riffle. "
@@ -35,7 +35,7 @@ def serve(store: Store, request: RecurrenceRequest, now: float) -> object:
         case AttentionStatus() | EnableRecurrence():
             return _attention(store, review(store, now))
         case SamplePairs():
-            sample = store.recurrence.sayings.sample_pairs(request.size)
+            sample = store.recurrence.claims.sample_pairs(request.size)
             return {"pairs": [pair for one, other in sample for pair in _pair(store, one, [other])]}
         case SampleCanonicals():
             return {"pairs": _canonicals(store, request.size)}
@@ -51,11 +51,11 @@ def review(store: Store, now: float) -> Gates:
     since = now - WINDOW.total_seconds()
     verdicts = store.recurrence.latest_verdicts(CANONICALS_TO_JUDGE)
     saves, boosts = (
-        store.recurrence.sayings.count_saved(since),
+        store.recurrence.claims.count_saved(since),
         store.recurrence.count_boosts(since),
     )
     gates = Gates(saves, boosts, len(verdicts), sum(verdicts))
-    too_eager = Condition(
+    too_eager = Insight(
         "boost_rate",
         f"The boost rate is {gates.boost_rate:.2f} ({boosts} boosts in {saves} saves over "
         f"{WINDOW.days} days), above its gate of {MAX_BOOST_RATE}.",
@@ -65,9 +65,9 @@ def review(store: Store, now: float) -> Gates:
     is_ready = gates.both_hold and not store.marks.get(ENABLED, False)
     for condition, holds in ((too_eager, gates.rate_is_alarming), (_OFFER, is_ready)):
         if holds:
-            store.observations.note(condition, now)
+            store.insights.note(condition, now)
         else:
-            store.observations.clear(Cleared(condition.type))
+            store.insights.clear(InsightCleared(condition.type))
     return gates
 
 

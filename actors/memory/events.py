@@ -7,23 +7,23 @@ from ...base.errors import BadInput
 from ...config.settings import Settings
 from ...domain.learning.trust import may_supersede
 from ...messages.learning import AgentEffect
-from ...messages.maintenance import Invalid
+from ...messages.maintenance import InvalidInput
 from ...messages.memories import Draft, Memory, Outcome
-from ...messages.pipeline import Judged, Keep, Note, Rejection
+from ...messages.pipeline import Judged, Keep, RecordOnly, Rejection
 from ...messages.triage import Proposal
 from ...messages.watching import FileEffect
-from ...storage.sqlite.events import Settled
+from ...storage.sqlite.events import RecordedOutcome
 from ...storage.sqlite.store import Store
 from . import agents, files
 
 
 def settle(
-    store: Store, batch: Sequence[Judged | Invalid], settings: Settings, now: float
+    store: Store, batch: Sequence[Judged | InvalidInput], settings: Settings, now: float
 ) -> list[Outcome]:
     settled = store.events.settled([mail.event.key for mail in batch if isinstance(mail, Judged)])
     outcomes = []
     for mail in batch:
-        if isinstance(mail, Invalid):
+        if isinstance(mail, InvalidInput):
             outcome = Outcome(mail.event, "invalid", mail.reason)
         elif earlier := settled.get(mail.event.key):
             outcome = _again(earlier, mail.receipt)
@@ -31,14 +31,14 @@ def settle(
             outcome = _apply(store, mail, settings, now)
             if _leaves_a_row(mail, outcome):
                 store.events.record(mail.event, outcome, mail.receipt, now)
-                settled[outcome.event] = Settled(outcome, mail.receipt)
+                settled[outcome.event] = RecordedOutcome(outcome, mail.receipt)
         if outcome.verdict == "invalid":
             store.events.record_invalid(outcome.event, outcome.reason or "", now)
         outcomes.append(outcome)
     return outcomes
 
 
-def _again(earlier: Settled, receipt: str | None) -> Outcome:
+def _again(earlier: RecordedOutcome, receipt: str | None) -> Outcome:
     first = earlier.outcome
     if receipt is not None and receipt == earlier.receipt:
         return first
@@ -58,7 +58,7 @@ def _apply(store: Store, judged: Judged, settings: Settings, now: float) -> Outc
     match judgement:
         case Rejection():
             return Outcome(event.key, "rejected", judgement.reason, None, judgement.importance)
-        case Note():
+        case RecordOnly():
             return Outcome(event.key, "observed", judgement.reason)
         case Keep():
             return _keep(store, event.key, judgement, now)

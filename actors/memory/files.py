@@ -13,15 +13,15 @@ from ...messages.watching import (
     AcceptedPrefixes,
     CommitMessage,
     Document,
+    DocumentsRemoved,
     FileEffect,
     FilesRequest,
+    GetWatchState,
     LastCommit,
     MemoriesOfFile,
     Reason,
     SeenUntil,
     SourceSaved,
-    StoredFiles,
-    Withdrawal,
 )
 from ...storage.sqlite.store import Store
 from ...storage.sqlite.watching import StoredSection
@@ -39,7 +39,7 @@ def apply(
     match content:
         case Document():
             return _follow(store, event, content, now)
-        case Withdrawal():
+        case DocumentsRemoved():
             return _withdraw(store, event, content)
         case SourceSaved():
             return _note_change(store, event, content, now)
@@ -53,7 +53,7 @@ def apply(
 
 def serve(store: Store, request: FilesRequest, settings: Settings, now: float) -> object:
     match request:
-        case StoredFiles():
+        case GetWatchState():
             return store.files.stored()
         case AcceptedPrefixes():
             return store.files.accepted_prefixes()
@@ -119,7 +119,7 @@ def _place(
     return True
 
 
-def _withdraw(store: Store, event: BaseEvent, withdrawal: Withdrawal) -> Outcome:
+def _withdraw(store: Store, event: BaseEvent, withdrawal: DocumentsRemoved) -> Outcome:
     gone = [stored.id for path in withdrawal.paths for stored in store.files.sections(path)]
     for path in withdrawal.paths:
         store.files.drop(path)

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...config.home import Home
-from ...messages.maintenance import Choose, Erase
+from ...messages.maintenance import Erase, ResolveIds
 from ...storage.backups import backups_of, remove_backup
 from ...storage.dead_letters import DeadLetters
 from ...storage.sqlite.database import Damaged, open_for_writing
@@ -15,7 +15,7 @@ _UNWIPED_MEMORIES = "forgetting.memories"
 _UNWIPED_PROJECTS = "forgetting.projects"
 
 
-def choose(store: Store, request: Choose) -> tuple[str, ...]:
+def choose(store: Store, request: ResolveIds) -> tuple[str, ...]:
     """One unknown id refuses them all. Forgetting a memory a second time is no fault."""
     named = [
         id if store.forgetting.is_buried(id) else store.memories.find(id).id for id in request.ids

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from ...config.settings import Settings
 from ...domain.recurrence import proposals
-from ...domain.recurrence.settling import (
+from ...domain.recurrence.claims import (
+    Claim,
     Neighbour,
-    Saying,
-    Settlement,
+    RecurrenceResult,
     boosted,
+    find_recurrence,
     most_related,
-    settle,
     takes_part,
 )
 from ...domain.recurrence.shortlist import shortlist, word_keys
@@ -46,18 +46,18 @@ def serve(store: Store, request: RecurrenceRequest, settings: Settings, now: flo
 
 def catch_up(store: Store, settings: Settings, now: float) -> None:
     """Settle some of what is ready. If there may be more, the embedder is woken to ask again."""
-    sayings, cursor = store.recurrence.sayings, store.marks.get(_CURSOR, 0)
-    seqs = sayings.after(cursor, _AT_ONCE)
+    claims, cursor = store.recurrence.claims, store.marks.get(_CURSOR, 0)
+    seqs = claims.after(cursor, _AT_ONCE)
     vectors = store.vectors.whole(seqs) if seqs else {}
     for seq in seqs:
         if seq not in vectors:
             return
-        _settle(store, sayings.at(seq), vectors[seq], settings, now)
+        _settle(store, claims.at(seq), vectors[seq], settings, now)
         store.marks.set(_CURSOR, seq)
     if len(seqs) == _AT_ONCE:
         store.database.advance()
         return
-    if (last := sayings.last_seq()) > cursor + _AT_ONCE:  # not to read past other kinds again
+    if (last := claims.last_seq()) > cursor + _AT_ONCE:  # not to read past other kinds again
         store.marks.set(_CURSOR, last)
     if seqs:
         review(store, now)
@@ -72,45 +72,47 @@ def _switch(store: Store, enabled: bool, now: float) -> None:
 
 
 def _settle(
-    store: Store, new: Saying, vector: NDArray[np.float32], settings: Settings, now: float
+    store: Store, new: Claim, vector: NDArray[np.float32], settings: Settings, now: float
 ) -> None:
-    sayings = store.recurrence.sayings
+    claims = store.recurrence.claims
     if not takes_part(new):
-        return sayings.add(new, (), None, None)
-    words, found, related = word_keys(new.text), Settlement(), None
-    if new.kind != "note" and not sayings.is_correction_of_another(new.id):
-        seqs = shortlist(sayings.uses(words, new.project), _SHORTLIST)
+        return claims.add(new, (), None, None)
+    words, found, related = word_keys(new.text), RecurrenceResult(), None
+    if new.kind != "note" and not claims.is_correction_of_another(new.id):
+        seqs = shortlist(claims.uses(words, new.project), _SHORTLIST)
         here = [
             near
             for near in _neighbours(store, new, vector, seqs)
-            if near.saying.project == new.project and near.saying.kind != "note"
+            if near.claim.project == new.project and near.claim.kind != "note"
         ]
-        found = settle(new, here, settings.recurrence.threshold, settings.recurrence.min_sessions)
+        found = find_recurrence(
+            new, here, settings.recurrence.threshold, settings.recurrence.min_sessions
+        )
     if new.project:
-        seqs = shortlist(sayings.uses_elsewhere(words, new.project), _SHORTLIST_ELSEWHERE)
-        elsewhere = [near for near in _neighbours(store, new, vector, seqs) if near.saying.project]
+        seqs = shortlist(claims.uses_elsewhere(words, new.project), _SHORTLIST_ELSEWHERE)
+        elsewhere = [near for near in _neighbours(store, new, vector, seqs) if near.claim.project]
         related = most_related(new, elsewhere)
-    sayings.add(new, words, next(iter(found.agreeing), None), found.nearest)
+    claims.add(new, words, next(iter(found.agreeing), None), found.nearest)
     _carry_out(store, new, found, related, now)
     return None
 
 
 def _neighbours(
-    store: Store, new: Saying, vector: NDArray[np.float32], seqs: Sequence[int]
+    store: Store, new: Claim, vector: NDArray[np.float32], seqs: Sequence[int]
 ) -> list[Neighbour]:
     if not seqs:
         return []
-    earlier = store.recurrence.sayings.standing(seqs, new.seq)
-    vectors = store.vectors.whole([saying.seq for saying in earlier])
+    earlier = store.recurrence.claims.standing(seqs, new.seq)
+    vectors = store.vectors.whole([claim.seq for claim in earlier])
     return [
-        Neighbour(saying, float(vectors[saying.seq] @ vector))
-        for saying in earlier
-        if saying.seq in vectors
+        Neighbour(claim, float(vectors[claim.seq] @ vector))
+        for claim in earlier
+        if claim.seq in vectors
     ]
 
 
 def _carry_out(
-    store: Store, new: Saying, found: Settlement, related: Neighbour | None, now: float
+    store: Store, new: Claim, found: RecurrenceResult, related: Neighbour | None, now: float
 ) -> None:
     cluster = next(iter(found.agreeing), new).cluster
     offers = [
@@ -118,12 +120,12 @@ def _carry_out(
         proposals.for_link(new, cluster, related),
     ]
     for clash in found.clashes:
-        store.memories.relate(new.id, "contradicts", clash.saying.id)
+        store.memories.relate(new.id, "contradicts", clash.claim.id)
     if found.recurs:
         store.recurrence.record(new, found.agreeing)
         if store.marks.get(ENABLED, False):
             _apply_recorded(store)
-        merged = store.recurrence.sayings.count_superseded_by(found.agreeing[0].id)
+        merged = store.recurrence.claims.count_superseded_by(found.agreeing[0].id)
         offers.append(proposals.for_recurrence(new, found.agreeing, merged))
     for proposal in chain(*offers):
         store.proposals.offer(proposal, now)

@@ -11,12 +11,12 @@ from ...messages.memories import Draft, Memory, Relation, RelationType
 from ...messages.triage import (
     ApprovedExclusions,
     BestCandidates,
-    Candidate,
     IndexedPages,
     IndexPages,
     Item,
     MarkRaised,
     Proposal,
+    ProposalCandidate,
     RecordDecisions,
     TriageRequest,
     WithdrawMemories,
@@ -49,8 +49,8 @@ def serve(store: Store, request: TriageRequest, settings: Settings, now: float) 
     return None
 
 
-def _best(store: Store, most: int) -> list[Candidate]:
-    chosen: dict[str, Candidate] = {}
+def _best(store: Store, most: int) -> list[ProposalCandidate]:
+    chosen: dict[str, ProposalCandidate] = {}
     while len(chosen) < most and (proposal := store.proposals.best(after=len(chosen))):
         found = candidate_of(proposal, _existing(store, proposal.memories))
         if (

@@ -16,7 +16,7 @@ _PROPOSAL_DAYS = 90
 def expire(store: Store, settings: Settings, now: float) -> None:
     before = now - settings.retention.event_days * _DAY
     store.events.expire(before)
-    store.observations.expire(before)
+    store.insights.expire(before)
     agents.expire(store, before)
     changed_before = now - settings.retention.change_days * _DAY
     store.files.expire(changed_before)

@@ -45,7 +45,7 @@ def _observe_all(
         else:
             arrivals.append(mail)
     files.begin_batch(arrivals)
-    look = _Look(files, ports.home.paused)
+    look = _BatchReader(files, ports.home.paused)
     observed = []
     for arrived in arrivals:
         event, facts = look.at(arrived.event)
@@ -61,7 +61,7 @@ def _observe_all(
     return observed
 
 
-class _Look:
+class _BatchReader:
     """One batch's view of the disk. What it finds is remembered no longer, so is never stale."""
 
     def __init__(self, files: FileReader, is_paused: bool) -> None:

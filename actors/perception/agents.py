@@ -4,11 +4,11 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
-from ...domain.learning.observing import begun, edges, ended
-from ...domain.learning.prompts import lessons_in
+from ...domain.learning.observing import head_and_tail, read_result, read_start
+from ...domain.learning.prompts import rules_in
 from ...domain.text.redaction import redact
 from ...messages.events import AgentEvent, Prompt, SessionStarted, ToolFinished, ToolStarted
-from ...messages.learning import AgentFacts, Said
+from ...messages.learning import AgentFacts, PromptSeen
 
 
 def observe(event: AgentEvent) -> tuple[AgentEvent, AgentFacts | None]:
@@ -18,10 +18,10 @@ def observe(event: AgentEvent) -> tuple[AgentEvent, AgentFacts | None]:
             return event, None
         case Prompt():
             text = redact(event.text)
-            return replace(event, text=edges(text)), Said(tuple(lessons_in(text)))
+            return replace(event, text=head_and_tail(text)), PromptSeen(tuple(rules_in(text)))
         case ToolStarted():
-            return begun(event)
+            return read_start(event)
         case ToolFinished():
-            return ended(event)
+            return read_result(event)
         case _:
             assert_never(event)

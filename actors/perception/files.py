@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ...adapters import git
 from ...adapters.folders import Locator, as_on_disk, read_worthwhile
-from ...adapters.planner import Planner
 from ...adapters.projects import project_named, repository_of
+from ...adapters.scope_builder import ScopeBuilder
 from ...base.decoding import escaped
 from ...config.home import Home
 from ...config.limits import NAME_CHARACTERS
@@ -23,25 +23,25 @@ from ...messages.events import FileChanged
 from ...messages.pipeline import Arrived, Rejection
 from ...messages.watching import (
     CommitMessage,
-    Committed,
+    CommitSeen,
     Document,
+    DocumentsRemoved,
     Exclusions,
     FileEvent,
     FileFacts,
-    FileSighted,
+    FileKind,
+    FileObservation,
+    FileObserved,
+    FileStamp,
     Folder,
-    Kind,
     Reason,
-    Sighting,
     SourceSaved,
-    Trace,
-    Withdrawal,
 )
 from ...storage.exclusions_file import saved_in
 
 _NOT_A_PATH = Rejection(f"not an absolute path of at most {NAME_CHARACTERS} characters")
 _HIDDEN = Rejection("excluded by a .riffleignore", is_recorded=False)
-_NO_TRACE = Trace()
+_NO_TRACE = FileStamp()
 _MAX_COMMIT_CHARACTERS = 16_384
 
 
@@ -49,13 +49,13 @@ class FileReader:
     """All of it runs in perception's thread."""
 
     def __init__(self, home: Home, settings: Settings) -> None:
-        self._planner = Planner(home, settings)
-        self.follow(self._planner.at_start(saved_in(home.exclusions)))
+        self._scopes = ScopeBuilder(home, settings)
+        self.follow(self._scopes.at_start(saved_in(home.exclusions)))
         self.begin_batch(())
 
     def follow(self, exclusions: Exclusions) -> None:
         """An injected event has not passed the watcher, so the exclusions are applied here."""
-        self._scope = self._planner.scope_of(exclusions)
+        self._scope = self._scopes.scope_of(exclusions)
 
     def begin_batch(self, batch: Sequence[Arrived]) -> None:
         """Drop whatever was remembered of the disk."""
@@ -67,18 +67,18 @@ class FileReader:
     def read(self, event: FileEvent) -> tuple[FileEvent, FileFacts | Rejection]:
         """The event as it may be recorded, and what it comes to."""
         match event:
-            case Committed():
+            case CommitSeen():
                 return self._commit(event)
-            case FileSighted(sighting=sighting):
-                path, change = escaped(sighting.path), sighting.change
+            case FileObserved(observation=observation):
+                path, change = escaped(observation.path), observation.change
                 changed = FileChanged(id=event.id, at=event.at, path=path, change=change)
-                return self._file(changed, sighting)
+                return self._file(changed, observation)
         if (place := self._place_of(event)) is None:
             return event, _NOT_A_PATH
         folder, name = place
         exclusion = self._scope.exclusion_of(folder, name, is_directory=False)
         if exclusion is None or event.time >= exclusion.lapses:
-            return self._file(event, self._sighting_of(event, folder, name))
+            return self._file(event, self._observation_of(event, folder, name))
         if exclusion.is_riffleignore:
             return event, _HIDDEN
         prefix = self._unless_excluded(folder.application) if folder.application else None
@@ -91,49 +91,55 @@ class FileReader:
         above, _, name = as_on_disk(os.path.normpath(path)).rpartition("/")
         return self._locate(above), name
 
-    def _sighting_of(self, event: FileChanged, folder: Folder, name: str) -> Sighting:
+    def _observation_of(self, event: FileChanged, folder: Folder, name: str) -> FileObservation:
         kind = self._scope.kind_of(folder, name)
-        return Sighting(folder.below(name), folder, kind, _NO_TRACE, event.change)
+        return FileObservation(folder.below(name), folder, kind, _NO_TRACE, event.change)
 
     def _unless_excluded(self, prefix: str) -> str | None:
         """An excluded file counts against its application, until all of that is excluded."""
         return None if self._locate(prefix).exclusion else prefix
 
-    def _file(self, event: FileChanged, sighting: Sighting) -> tuple[FileChanged, FileFacts]:
-        folder, kind = sighting.folder, sighting.kind
-        content = kind if isinstance(kind, Reason) else self._content_of(sighting, kind)
+    def _file(
+        self, event: FileChanged, observation: FileObservation
+    ) -> tuple[FileChanged, FileFacts]:
+        folder, kind = observation.folder, observation.kind
+        content = kind if isinstance(kind, Reason) else self._content_of(observation, kind)
         if not isinstance(content, Reason):
-            event = replace(event, project=self._project_of(event, sighting))
+            event = replace(event, project=self._project_of(event, observation))
         return event, FileFacts(content, folder.application, folder.project_prefix, folder.is_state)
 
-    def _project_of(self, event: FileChanged, sighting: Sighting) -> str | None:
-        folder = sighting.folder
+    def _project_of(self, event: FileChanged, observation: FileObservation) -> str | None:
+        folder = observation.folder
         if event.project:
             return project_named(event.project)
         if folder.work_tree:
             return self._repository(folder.work_tree)
-        return escaped(folder.project) if folder.project and sighting.kind is Kind.SOURCE else None
+        return (
+            escaped(folder.project)
+            if folder.project and observation.kind is FileKind.SOURCE
+            else None
+        )
 
     def _content_of(
-        self, sighting: Sighting, kind: Kind
-    ) -> Document | SourceSaved | Withdrawal | Reason:
-        path, moved_from = sighting.path, sighting.moved_from
-        if sighting.change == "deleted":
-            return Withdrawal((path,)) if kind is Kind.DOCUMENT else Reason.DELETED
+        self, observation: FileObservation, kind: FileKind
+    ) -> Document | SourceSaved | DocumentsRemoved | Reason:
+        path, moved_from = observation.path, observation.moved_from
+        if observation.change == "deleted":
+            return DocumentsRemoved((path,)) if kind is FileKind.DOCUMENT else Reason.DELETED
         text = read_worthwhile(path, kind)
         if isinstance(text, Reason):
-            stale = [moved_from, None if text in OUT_OF_REACH or kind is Kind.SOURCE else path]
-            return Withdrawal(tuple(filter(None, stale)), text) if any(stale) else text
-        if kind is Kind.SOURCE:
-            return self._source(sighting, text)
+            stale = [moved_from, None if text in OUT_OF_REACH or kind is FileKind.SOURCE else path]
+            return DocumentsRemoved(tuple(filter(None, stale)), text) if any(stale) else text
+        if kind is FileKind.SOURCE:
+            return self._source(observation, text)
         text = redact(text)
-        sections = tuple(sections_of(text, markup_of(sighting.name) or "text"))
+        sections = tuple(sections_of(text, markup_of(observation.name) or "text"))
         if not sections:
-            return Withdrawal(tuple(filter(None, (moved_from, path))), Reason.EMPTY)
-        return Document(path, sighting.trace, _digest(text), sections, moved_from)
+            return DocumentsRemoved(tuple(filter(None, (moved_from, path))), Reason.EMPTY)
+        return Document(path, observation.trace, _digest(text), sections, moved_from)
 
-    def _source(self, sighting: Sighting, text: str) -> SourceSaved | Reason:
-        path, folder = sighting.path, sighting.folder
+    def _source(self, observation: FileObservation, text: str) -> SourceSaved | Reason:
+        path, folder = observation.path, observation.folder
         before = self._committed(folder.work_tree).get(path) if folder.work_tree else None
         if before == text:  # as after a checkout, a rebase or a pull
             return Reason.UNCHANGED
@@ -145,17 +151,17 @@ class FileReader:
 
     def _committed_in(self, work_tree: str) -> dict[str, str]:
         """Git is asked once, about every source file of the batch."""
-        sightings = []
+        observations = []
         for event in (arrived.event for arrived in self._batch):
-            if isinstance(event, FileSighted):
-                sightings.append(event.sighting)
+            if isinstance(event, FileObserved):
+                observations.append(event.observation)
             elif isinstance(event, FileChanged) and (place := self._place_of(event)):
-                sightings.append(self._sighting_of(event, *place))
-        sources = (one for one in sightings if one.kind is Kind.SOURCE)
+                observations.append(self._observation_of(event, *place))
+        sources = (one for one in observations if one.kind is FileKind.SOURCE)
         paths = {one.path for one in sources if one.folder.work_tree == work_tree}
         return git.committed_texts(work_tree, sorted(paths))
 
-    def _commit(self, event: Committed) -> tuple[Committed, FileFacts]:
+    def _commit(self, event: CommitSeen) -> tuple[CommitSeen, FileFacts]:
         text = redact(event.message)[:_MAX_COMMIT_CHARACTERS].strip()
         application = event.folder.application if event.folder else None
         facts = FileFacts(CommitMessage(text) if text else Reason.EMPTY, application)

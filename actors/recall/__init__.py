@@ -13,8 +13,8 @@ from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
 from ...messages.search import EmbedderRequest, Recall
 from ...messages.supervision import Tick
-from .agents import Adviser
-from .library import Library
+from .context import ContextBuilder
+from .search import Search
 
 
 class RecallPorts(Ports, frozen=True):
@@ -25,33 +25,33 @@ class RecallPorts(Ports, frozen=True):
 async def recall(
     inbox: Inbox[Recall | RecallQuestion | StoreAdvanced | Tick], ports: RecallPorts
 ) -> None:
-    library = Library(ports.home.database, ports.embedder, ports.settings.model.name != "none")
-    adviser = Adviser(library, ports.memory, ports.settings)
+    search = Search(ports.home.database, ports.embedder, ports.settings.model.name != "none")
+    context = ContextBuilder(search, ports.memory, ports.settings)
     idle_seconds = ports.settings.model.idle_seconds
     asked_at, has_worked = trio.current_time(), True
     try:
         async with background() as tasks:
             tasks.start_soon(inbox.tick_every, max(idle_seconds / 4, 1))
-            tasks.start_soon(library.read_ahead)
+            tasks.start_soon(search.read_ahead)
             async for mail in inbox:
                 has_worked = has_worked or not isinstance(mail, Tick)
                 match mail:
                     case Recall():
                         asked_at = trio.current_time()
                         try:
-                            mail.reply.answer(await library.search(mail))
+                            mail.reply.answer(await search.search(mail))
                         except RiffleError as error:
                             mail.reply.fail(error)
                     case HandBack() | FindFix():
                         asked_at = trio.current_time()
-                        await adviser.answer(mail)
+                        await context.answer(mail)
                     case StoreAdvanced():
-                        await library.hear_of_news()
+                        await search.hear_of_news()
                     case Tick():
                         if has_worked and trio.current_time() > asked_at + idle_seconds:
-                            await library.rest()
+                            await search.rest()
                             has_worked = False
                     case _:
                         assert_never(mail)
     finally:
-        library.close()
+        search.close()

@@ -9,7 +9,7 @@ from ...domain.search import matching, stages
 from ...domain.search.pool import Flags, Integers, Numbers, Pool
 from ...domain.search.query import Query, Term
 from ...domain.search.vector_index import VectorIndex
-from .catalog import KINDS, Catalog, Selection
+from .index import KINDS, ScopeMask, SearchIndex
 
 EXACT_COSINES = 1500
 SEEDS = 200
@@ -19,7 +19,7 @@ SECOND_SPEAKER = 0.5
 NAME_IN_A_TURN = 0.1
 
 
-class Holders(NamedTuple):
+class Postings(NamedTuple):
     """The slots of the memories in scope that hold a term, and how often each does.
 
     `akin` has those that hold one of its kin.
@@ -30,7 +30,7 @@ class Holders(NamedTuple):
     akin: Integers
 
 
-class Meaning(NamedTuple):
+class SemanticQuery(NamedTuple):
     """A query's vector, and the vectors that it can be compared with."""
 
     vectors: VectorIndex
@@ -38,47 +38,47 @@ class Meaning(NamedTuple):
     background: float
 
 
-def holders_of(
-    term: Term, uses: Mapping[str, Integers], catalog: Catalog, selection: Selection
-) -> Holders:
+def postings_of(
+    term: Term, uses: Mapping[str, Integers], index: SearchIndex, selection: ScopeMask
+) -> Postings:
     kin = [uses[each] for each in term.kin if 0 < len(uses.get(each, ())) < COMMON_USES]
-    akin = np.unique(catalog.slots_of(np.concatenate(kin))) if kin else np.zeros(0, np.intp)
+    akin = np.unique(index.slots_of(np.concatenate(kin))) if kin else np.zeros(0, np.intp)
     seqs = np.sort(np.concatenate([uses[each] for each in term.spellings]), kind="stable")
     starts = np.flatnonzero(np.diff(seqs, prepend=0))
-    slots = catalog.slots_of(seqs[starts])
+    slots = index.slots_of(seqs[starts])
     kept = selection.within[slots]
-    return Holders(
+    return Postings(
         slots[kept], np.diff(starts, append=len(seqs))[kept], akin[selection.within[akin]]
     )
 
 
 def gather(
-    catalog: Catalog,
-    selection: Selection,
+    index: SearchIndex,
+    selection: ScopeMask,
     query: Query,
-    holders: Sequence[Holders],
-    meaning: Meaning | None,
+    postings: Sequence[Postings],
+    meaning: SemanticQuery | None,
     seeds: int,
     now: float,
 ) -> tuple[Pool, Integers]:
     """The pool, and for each candidate the row of its closest vector, or -1."""
-    facts = catalog.facts
+    facts = index.facts
     spoken = _spoken(facts["speaker"], query, selection)
     timely = matching.timeliness(facts["created_at"], query.periods, zone=None)
-    rarity, strengths = _weigh_terms(catalog, selection, query, holders, spoken)
+    rarity, strengths = _weigh_terms(index, selection, query, postings, spoken)
 
     signs = stages.SPEAKER * spoken + stages.PERIOD * timely
-    for worth, (slots, _, akin), strength in zip(rarity, holders, strengths, strict=True):
+    for worth, (slots, _, akin), strength in zip(rarity, postings, strengths, strict=True):
         signs[slots] += stages.KEYWORDS * worth * strength
         signs[akin] += stages.JARGON * worth / rarity.sum() * (facts["kind"][akin] != KINDS["turn"])
     best = _narrow(signs, selection, meaning, max(seeds, SEEDS))
-    slots, places, opens = catalog.with_neighbours(best, selection.within)
+    slots, places, opens = index.with_neighbours(best, selection.within)
 
     column = np.full(len(facts), len(slots), np.int32)  # the last column takes those outside
     column[slots] = np.arange(len(slots))
-    strength = np.zeros((len(holders), len(slots) + 1), np.float32)
+    strength = np.zeros((len(postings), len(slots) + 1), np.float32)
     reworded = np.zeros_like(strength)
-    for row, (term, held) in enumerate(zip(query.terms, holders, strict=True)):
+    for row, (term, held) in enumerate(zip(query.terms, postings, strict=True)):
         strength[row, column[held.slots]] = strengths[row]
         worth = matching.rarity(term, len(held.slots) + len(held.akin), selection.size)
         reworded[row, column[held.akin]] = worth
@@ -112,7 +112,7 @@ def best_of(points: Numbers, among: Flags, most: int) -> Integers:
     return eligible[np.argpartition(-points[eligible], most)[:most]]
 
 
-def _spoken(speakers: Integers, query: Query, selection: Selection) -> Numbers:
+def _spoken(speakers: Integers, query: Query, selection: ScopeMask) -> Numbers:
     spoken = np.zeros(len(speakers), np.float32)
     for name in reversed(query.speakers):
         for code in selection.speakers[name]:
@@ -121,28 +121,28 @@ def _spoken(speakers: Integers, query: Query, selection: Selection) -> Numbers:
 
 
 def _weigh_terms(
-    catalog: Catalog,
-    selection: Selection,
+    index: SearchIndex,
+    selection: ScopeMask,
     query: Query,
-    holders: Sequence[Holders],
+    postings: Sequence[Postings],
     spoken: Numbers,
 ) -> tuple[Numbers, list[Numbers]]:
-    """Each term's worth, and its strength in each of its holders."""
+    """Each term's worth, and its strength in each of its postings."""
     rarity, strengths = [], []
-    for term, (slots, counts, _) in zip(query.terms, holders, strict=True):
-        strength = matching.strength(
-            counts, catalog.facts["length"][slots] / selection.usual_length
-        )
+    for term, (slots, counts, _) in zip(query.terms, postings, strict=True):
+        strength = matching.strength(counts, index.facts["length"][slots] / selection.usual_length)
         held = len(slots)
         if term.names_speaker:
-            strength[catalog.facts["kind"][slots] == KINDS["turn"]] *= NAME_IN_A_TURN
+            strength[index.facts["kind"][slots] == KINDS["turn"]] *= NAME_IN_A_TURN
             held = max(held, int(np.count_nonzero(spoken[selection.within])))
         rarity.append(matching.rarity(term, held, selection.size))
         strengths.append(strength)
     return np.array(rarity, np.float32), strengths
 
 
-def _narrow(signs: Numbers, selection: Selection, meaning: Meaning | None, most: int) -> Integers:
+def _narrow(
+    signs: Numbers, selection: ScopeMask, meaning: SemanticQuery | None, most: int
+) -> Integers:
     """The likeliest slots: of the whole scope, and of the current project by itself."""
     groups = [selection.within]
     if selection.is_here.any():
@@ -162,7 +162,9 @@ def _narrow(signs: Numbers, selection: Selection, meaning: Meaning | None, most:
     return np.concatenate([by_words, *(best_of(points, group & near, most) for group in groups)])
 
 
-def _closeness(meaning: Meaning | None, slots: Integers, size: int) -> tuple[Numbers, Integers]:
+def _closeness(
+    meaning: SemanticQuery | None, slots: Integers, size: int
+) -> tuple[Numbers, Integers]:
     if meaning is None:
         return np.full(len(slots), np.nan, np.float32), np.full(len(slots), -1)
     wanted = np.zeros(size, np.bool_)

@@ -18,14 +18,19 @@ from ...storage.sqlite import keywords
 from ...storage.sqlite import search as searchable
 from ...storage.sqlite.database import Database
 from ...storage.sqlite.memories import Memories
-from .candidates import Meaning, best_of
+from .candidates import SemanticQuery, best_of
 
 SHORTLIST = 200
 SCORED = 10
 
 
 def hits_among(
-    db: Database, pool: Pool, rows: Integers, meaning: Meaning | None, request: Recall, limit: int
+    db: Database,
+    pool: Pool,
+    rows: Integers,
+    meaning: SemanticQuery | None,
+    request: Recall,
+    limit: int,
 ) -> list[Hit]:
     """`rows` has each candidate's closest vector."""
     least = FLOOR if request.min_score is None else request.min_score
@@ -62,7 +67,7 @@ def _candidates(pool: Pool, short: Integers, points: Numbers, relevant: Numbers)
 
 
 def _likeness(
-    db: Database, seqs: Sequence[int], rows: Integers, meaning: Meaning | None, is_off: bool
+    db: Database, seqs: Sequence[int], rows: Integers, meaning: SemanticQuery | None, is_off: bool
 ) -> Numbers:
     """Unit rows that tell which candidates repeat each other."""
     if is_off:

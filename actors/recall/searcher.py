@@ -14,9 +14,9 @@ from ...messages.search import Hit, QueryVector, Recall
 from ...storage.sqlite import keywords
 from ...storage.sqlite.database import Database, Outage, open_for_reading
 from ...storage.sqlite.store import Store
-from .candidates import COMMON_USES, Meaning, gather, holders_of
-from .catalog import Catalog, Scope
+from .candidates import COMMON_USES, SemanticQuery, gather, postings_of
 from .hits import hits_among
+from .index import SearchIndex, SearchScope
 
 T = TypeVar("T")
 
@@ -30,14 +30,14 @@ class Searcher:
     def __init__(self, database: str) -> None:
         self._path = database
         self._db: Database | None = None
-        self._catalog = Catalog()
+        self._index = SearchIndex()
 
     def close(self) -> None:
-        """Give back the connection and the vectors. The catalog is small, and slow to read."""
+        """Give back the connection and the vectors. The index is small, and slow to read."""
         if self._db is not None:
             self._db.close()
         self._db = None
-        self._catalog.drop_vectors()
+        self._index.drop_vectors()
 
     def catch_up(self) -> None:
         """Keep up with the store between queries, so that none waits for a long backlog."""
@@ -47,7 +47,7 @@ class Searcher:
     def read_some_vectors(self) -> bool:
         """Catch up, and read on in the vectors. Whether there may be more."""
         with suppress(Outage), self.reading() as db:
-            return self._catalog.read_some_vectors(db)
+            return self._index.read_some_vectors(db)
         return False
 
     def look(self, look: Callable[[Store], T]) -> T:
@@ -56,18 +56,18 @@ class Searcher:
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
-        """One view of the store, with the catalog in step."""
-        if self._catalog.is_mostly_dead:
-            self._catalog = Catalog()
+        """One view of the store, with the index in step."""
+        if self._index.is_mostly_dead:
+            self._index = SearchIndex()
         with (db := self._connection()).transaction():
-            self._catalog.catch_up(db)
+            self._index.catch_up(db)
             yield db
 
-    def read(self, text: str, scope: Scope, now: float) -> tuple[Query, list[str]]:
+    def read(self, text: str, scope: SearchScope, now: float) -> tuple[Query, list[str]]:
         """The query, and those of its words that no memory holds and that could be typos."""
         with self.reading() as db:
             today = datetime.fromtimestamp(now).astimezone().date()
-            query = read_query(text, today, self._catalog.select(scope).speakers)
+            query = read_query(text, today, self._index.select(scope).speakers)
             suspects = {each.term: each.word for each in query.terms if each.may_be_typo}
             return query, [suspects[each] for each in keywords.unknown(db, list(suspects))]
 
@@ -77,16 +77,21 @@ class Searcher:
             return {word: meant for word in words[:MOST_TYPOS] if (meant := _spelling(db, word))}
 
     def search(
-        self, request: Recall, scope: Scope, query: Query, vector: QueryVector | None, now: float
+        self,
+        request: Recall,
+        scope: SearchScope,
+        query: Query,
+        vector: QueryVector | None,
+        now: float,
     ) -> list[Hit]:
         limit = min(request.limit or MOST_HITS, MOST_HITS)
         with self.reading() as db:
             meaning = self._meaning(db, vector)
-            selection = self._catalog.select(scope)
+            selection = self._index.select(scope)
             uses = keywords.uses(db, sorted(query.spellings))
             uses |= keywords.uses(db, sorted(query.kin - query.spellings), COMMON_USES)
-            holders = [holders_of(each, uses, self._catalog, selection) for each in query.terms]
-            pool, rows = gather(self._catalog, selection, query, holders, meaning, limit, now)
+            postings = [postings_of(each, uses, self._index, selection) for each in query.terms]
+            pool, rows = gather(self._index, selection, query, postings, meaning, limit, now)
             return hits_among(db, pool, rows, meaning, request, limit) if len(rows) else []
 
     def _connection(self) -> Database:
@@ -94,12 +99,12 @@ class Searcher:
             self._db = open_for_reading(self._path)
         return self._db
 
-    def _meaning(self, db: Database, query: QueryVector | None) -> Meaning | None:
+    def _meaning(self, db: Database, query: QueryVector | None) -> SemanticQuery | None:
         if query is None:
             return None
         vector = np.frombuffer(query.vector, np.float32)
-        return Meaning(
-            self._catalog.vectors(db, query.model, len(vector)), vector, query.background
+        return SemanticQuery(
+            self._index.vectors(db, query.model, len(vector)), vector, query.background
         )
 
 

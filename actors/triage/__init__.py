@@ -7,7 +7,7 @@ from ...base.errors import BadInput, RiffleError
 from ...messages.channels import Inbox
 from ...messages.memories import StoreAdvanced
 from ...messages.requests import Request
-from ...messages.supervision import CatchUp, Condition, Tick
+from ...messages.supervision import CatchUp, Insight, Tick
 from ...messages.triage import (
     BrainChanged,
     ListPending,
@@ -20,8 +20,8 @@ from ...messages.triage import (
     TriageQuestion,
     Undo,
 )
-from .curator import Curator, TriagePorts
-from .following import Lull, follow_brain
+from .following import QuietTimer, follow_brain
+from .queue import ReviewQueue, TriagePorts
 
 __all__ = ["TriagePorts", "triage"]
 
@@ -29,47 +29,47 @@ _TICK_SECONDS = 600  # the daily cap frees up, and items go stale, with no messa
 
 
 async def triage(inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
-    curator, lull = Curator(inbox, ports), Lull()
-    await _serve(Tick(), curator, inbox)
+    queue, quiet = ReviewQueue(inbox, ports), QuietTimer()
+    await _serve(Tick(), queue, inbox)
     async with background() as tasks:
         tasks.start_soon(inbox.tick_every, _TICK_SECONDS)
-        tasks.start_soon(lull.tick_after_each, inbox)
+        tasks.start_soon(quiet.tick_after_each, inbox)
         tasks.start_soon(follow_brain, inbox, ports)
         async for mail in inbox:
             match mail:
                 case Proposal():
                     await ports.memory.send(mail)
                 case StoreAdvanced():
-                    lull.disturb()
+                    quiet.disturb()
                 case _:
-                    await _serve(mail, curator, inbox)
-            curator.mended = []
+                    await _serve(mail, queue, inbox)
+            queue.mended = []
 
 
 async def _serve(
-    mail: TriageQuestion | BrainChanged | Tick, curator: Curator, inbox: Inbox[TriageMail]
+    mail: TriageQuestion | BrainChanged | Tick, queue: ReviewQueue, inbox: Inbox[TriageMail]
 ) -> None:
     """A folder that cannot be read or written is an outage, and the next tick tries again."""
     try:
         match mail:
             case BrainChanged():
-                await curator.catch_up()
+                await queue.catch_up()
             case Tick():
-                await curator.raise_due(await curator.catch_up())
+                await queue.raise_due(await queue.catch_up())
                 inbox.recover()
             case CatchUp():
-                await _serve(Tick(), curator, inbox)
+                await _serve(Tick(), queue, inbox)
                 mail.reply.answer(None)
             case ListPending():
                 if mail.catch_up:
-                    await _serve(Tick(), curator, inbox)
-                mail.reply.answer({"items": await curator.listing()})
+                    await _serve(Tick(), queue, inbox)
+                mail.reply.answer({"items": await queue.listing()})
             case OpenItem():
-                mail.reply.answer(await curator.open(mail.filename))
+                mail.reply.answer(await queue.open(mail.filename))
             case Promote() | Reject() | Undo():
-                mail.reply.answer(await curator.decide(mail))
+                mail.reply.answer(await queue.decide(mail))
             case ScrubNotes():
-                mail.reply.answer(await curator.scrub(mail.memories))
+                mail.reply.answer(await queue.scrub(mail.memories))
             case _:
                 assert_never(mail)
     except BadInput as refusal:
@@ -82,4 +82,4 @@ async def _serve(
         if isinstance(mail, Request):
             mail.reply.fail(RiffleError(f"{trouble} {remedy}"))
         else:
-            inbox.degrade(Condition("brain_outage", trouble, remedy, lasting=False))
+            inbox.degrade(Insight("brain_outage", trouble, remedy, lasting=False))

@@ -13,7 +13,7 @@ from ...messages.channels import Inbox
 from ...messages.ports import Ports
 from ...messages.supervision import Tick
 from ...messages.triage import BrainChanged, TriageMail
-from ...storage.brain.queue import RAW, WIKI
+from ...storage.brain.folder import RAW, WIKI
 from ...storage.brain.wiki import walk
 
 _POLL_SECONDS = 2
@@ -21,7 +21,7 @@ _QUIET_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 300
 
 
-class Lull:
+class QuietTimer:
     """Waits for the store to go quiet, so that the best of a burst is raised and not its first."""
 
     def __init__(self) -> None:

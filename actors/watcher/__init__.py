@@ -4,14 +4,14 @@ from typing import assert_never
 
 import trio
 
-from ...adapters.planner import Planner
 from ...adapters.runtime import Worker, background
+from ...adapters.scope_builder import ScopeBuilder
 from ...messages.channels import Inbox
 from ...messages.supervision import CatchUp
 from ...messages.watching import Exclusions, MemoriesOfFile, PauseChanged, WatcherCommand, WhyPath
 from ...storage.exclusions_file import saved_in
+from .loop import WatchLoop
 from .reporter import WatcherPorts
-from .vigil import Vigil
 from .why import explain, real_path
 
 __all__ = ["WatcherPorts", "watcher"]
@@ -21,34 +21,34 @@ _TRACKER_SECONDS = 5
 
 
 async def watcher(inbox: Inbox[Exclusions | WatcherCommand], ports: WatcherPorts) -> None:
-    worker, vigil = Worker(), Vigil(inbox, ports)
+    worker, loop = Worker(), WatchLoop(inbox, ports)
     inbox.is_busy = True
-    planner = await worker.run(Planner, ports.home, ports.settings)
-    at_start = await worker.run(lambda: planner.at_start(saved_in(ports.home.exclusions)))
-    scope = await worker.run(planner.scope_of, at_start)
+    scopes = await worker.run(ScopeBuilder, ports.home, ports.settings)
+    at_start = await worker.run(lambda: scopes.at_start(saved_in(ports.home.exclusions)))
+    scope = await worker.run(scopes.scope_of, at_start)
 
     async def go_on_alone() -> None:
         await trio.sleep(_TRACKER_SECONDS)
-        vigil.rescope(scope)
+        loop.rescope(scope)
 
     async with background() as tasks:
-        tasks.start_soon(vigil.run)
+        tasks.start_soon(loop.run)
         tasks.start_soon(go_on_alone)
         async for mail in inbox:
             match mail:
                 case Exclusions():
-                    scope = await worker.run(planner.scope_of, mail)
-                    vigil.rescope(scope)
+                    scope = await worker.run(scopes.scope_of, mail)
+                    loop.rescope(scope)
                 case CatchUp():
-                    vigil.catch_up()
+                    loop.catch_up()
                     mail.reply.answer(None)
                 case PauseChanged():
-                    vigil.start_over()
+                    loop.start_over()
                     mail.reply.answer({"paused": ports.home.paused})
                 case WhyPath():
                     path = await worker.run(real_path, mail.path)
                     memories = await ports.memory.ask(MemoriesOfFile(path))
-                    pace = vigil.refused_for_pace.get(path)
+                    pace = loop.refused_for_pace.get(path)
                     mail.reply.answer(await worker.run(explain, scope, path, memories, pace))
                 case _:
                     assert_never(mail)

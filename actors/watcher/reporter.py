@@ -22,8 +22,16 @@ from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.pipeline import Arrived
 from ...messages.ports import Ports
-from ...messages.supervision import Condition
-from ...messages.watching import Committed, FileSighted, Folder, Kind, LastCommit, Reason, Sighting
+from ...messages.supervision import Insight
+from ...messages.watching import (
+    CommitSeen,
+    FileKind,
+    FileObservation,
+    FileObserved,
+    Folder,
+    LastCommit,
+    Reason,
+)
 
 _BATCHES_UNDER_WAY = 2
 _REFUSALS_KEPT = 10_000
@@ -46,11 +54,11 @@ class Reporter:
         self._batches = 0
         self._repositories = 0
         self.scanned = 0
-        self.too_fast: list[Sighting] = []
+        self.too_fast: list[FileObservation] = []
         """Documents refused for their pace, whose last state is still to be read."""
         self.refused_for_pace: dict[str, str] = {}
         """The reason, by path, where the last save was refused for what no file can show."""
-        self.git_troubles: dict[str, Condition] = {}  # by repository
+        self.git_troubles: dict[str, Insight] = {}  # by repository
 
     @property
     def has_room(self) -> bool:
@@ -61,7 +69,7 @@ class Reporter:
         return bool(self._batches or self._repositories)
 
     def start(
-        self, tasks: trio.Nursery, files: Sequence[Sighting], heads: Sequence[Folder]
+        self, tasks: trio.Nursery, files: Sequence[FileObservation], heads: Sequence[Folder]
     ) -> None:
         if files:
             self._batches += 1
@@ -70,30 +78,30 @@ class Reporter:
             self._repositories += 1
             tasks.start_soon(self._report_commits, folder)
 
-    async def _report_files(self, sightings: Sequence[Sighting]) -> None:
-        arrivals = [_arrival(sighting, now()) for sighting in sightings]
+    async def _report_files(self, observations: Sequence[FileObservation]) -> None:
+        arrivals = [_arrival(observation, now()) for observation in observations]
         async with self._turn:
             await self._ports.perception.send_all(arrivals)
-        for sighting, arrival in zip(sightings, arrivals, strict=True):
+        for observation, arrival in zip(observations, arrivals, strict=True):
             with suppress(RiffleError):  # a dead letter is the supervisor's to report
                 reply = arrival.reply
                 outcome = reply.result() if reply.is_given else await reply.wait()
-                self._note(sighting, outcome.reason)
+                self._note(observation, outcome.reason)
             self.scanned += arrival.origin == "scan"
         self._batches -= 1
         self._wake()
 
-    def _note(self, sighting: Sighting, reason: str | None) -> None:
+    def _note(self, observation: FileObservation, reason: str | None) -> None:
         refused = self.refused_for_pace
-        refused.pop(sighting.path, None)
+        refused.pop(observation.path, None)
         if reason and reason in (Reason.MACHINE_SPEED, Reason.BULK):
-            refused[sighting.path] = reason
+            refused[observation.path] = reason
             if len(refused) > _REFUSALS_KEPT:
                 del refused[next(iter(refused))]
-        if reason == Reason.MACHINE_SPEED and sighting.kind is Kind.DOCUMENT:
-            self.too_fast.append(sighting)
+        if reason == Reason.MACHINE_SPEED and observation.kind is FileKind.DOCUMENT:
+            self.too_fast.append(observation)
 
-    async def _new_commits(self, folder: Folder) -> list[Committed]:
+    async def _new_commits(self, folder: Folder) -> list[CommitSeen]:
         path = folder.path
         try:
             commits = await self._git.run(_commits_of, folder, self._last_commits.get(path), now())
@@ -122,18 +130,18 @@ class Reporter:
         self._wake()
 
 
-def _arrival(sighting: Sighting, at: float) -> Arrived:
-    saved_at = at if sighting.saved_at is None else min(max(sighting.saved_at, 0), at)
-    event = FileSighted(id=os.urandom(8).hex(), at=moment(saved_at), sighting=sighting)
-    return Arrived(event=event, origin="live" if sighting.saved_at is None else "scan")
+def _arrival(observation: FileObservation, at: float) -> Arrived:
+    saved_at = at if observation.saved_at is None else min(max(observation.saved_at, 0), at)
+    event = FileObserved(id=os.urandom(8).hex(), at=moment(saved_at), observation=observation)
+    return Arrived(event=event, origin="live" if observation.saved_at is None else "scan")
 
 
-def _commits_of(folder: Folder, known: str | None, at: float) -> list[Committed]:
+def _commits_of(folder: Folder, known: str | None, at: float) -> list[CommitSeen]:
     if is_turned_off(folder.path):
         return []
     project = repository_of(folder.path)
     return [
-        Committed(
+        CommitSeen(
             id=_id_of(commit, project),
             at=moment(min(max(commit.time, 0), at)),
             project=project,

@@ -12,8 +12,8 @@ from ...adapters.folders import MARKER_NAMES, Locator, markers_of, stamp_of
 from ...adapters.notification import Notifier
 from ...adapters.volumes import volume_of
 from ...domain.watching.scope import Scope
-from ...messages.watching import Change, Folder, Kind, Sighting, Trace
-from .changes import Changes
+from ...messages.watching import Change, FileKind, FileObservation, FileStamp, Folder
+from .changes import ChangeDetector
 
 
 class Visit(NamedTuple):
@@ -39,7 +39,11 @@ class Tree:
     """Every method may block. An excluded directory is never listed, watched or held."""
 
     def __init__(
-        self, scope: Scope, notifier: Notifier, changes: Changes, seen_until: dict[str, float]
+        self,
+        scope: Scope,
+        notifier: Notifier,
+        changes: ChangeDetector,
+        seen_until: dict[str, float],
     ) -> None:
         self.scope = scope
         self.directories: dict[str, Directory] = {}
@@ -99,15 +103,17 @@ class Tree:
             return
         elif status and stat.S_ISREG(mode):
             directory.files[name] = stamp_of(status)
-            sighting = self._sighting(directory, name, "added" if known is None else "modified")
+            observation = self._observation(
+                directory, name, "added" if known is None else "modified"
+            )
             # A change of mode is no save, though it may have made a document readable.
-            if known != sighting.trace.stamp or sighting.kind is not Kind.SOURCE:
-                self._changes.touched(sighting, now)
+            if known != observation.trace.stamp or observation.kind is not FileKind.SOURCE:
+                self._changes.touched(observation, now)
         elif not status and path not in self.directories:
             # A journal or lock that came and went is noise too, and is counted as such.
-            sighting = self._sighting(directory, name, "deleted")
-            if not isinstance(sighting.kind, Kind):
-                self._changes.touched(sighting, now)
+            observation = self._observation(directory, name, "deleted")
+            if not isinstance(observation.kind, FileKind):
+                self._changes.touched(observation, now)
 
     def place_of(self, path: str) -> tuple[Folder, str | None] | None:
         """The nearest watched folder above `path` and its volume, unless it is out of reach."""
@@ -190,7 +196,9 @@ class Tree:
     ) -> None:
         folder = directory.folder
         if (before.volume, before.folder.work_tree) != (directory.volume, folder.work_tree):
-            for name in [n for n in before.files if self.scope.kind_of(folder, n) is Kind.DOCUMENT]:
+            for name in [
+                n for n in before.files if self.scope.kind_of(folder, n) is FileKind.DOCUMENT
+            ]:
                 self._lose(before, name, now)  # to be found again, in its new setting
         for name, status in files.items():
             stamp, known = stamp_of(status), before.files.get(name)
@@ -199,14 +207,18 @@ class Tree:
             directory.files[name] = stamp
             if known == stamp:
                 continue
-            sighting = self._sighting(directory, name, "added" if known is None else "modified")
+            observation = self._observation(
+                directory, name, "added" if known is None else "modified"
+            )
             if visit.is_live or known is not None:
-                self._changes.touched(sighting, now)
-            elif isinstance(sighting.kind, Kind):
-                is_prose = sighting.kind is Kind.DOCUMENT and not self.scope.is_state(folder, name)
+                self._changes.touched(observation, now)
+            elif isinstance(observation.kind, FileKind):
+                is_prose = observation.kind is FileKind.DOCUMENT and not self.scope.is_state(
+                    folder, name
+                )
                 is_new = status.st_mtime > self._seen_until.get(folder.root, status.st_mtime)
-                sighting = replace(sighting, saved_at=status.st_mtime)
-                self._changes.found(sighting, now, is_news=is_prose or is_new)
+                observation = replace(observation, saved_at=status.st_mtime)
+                self._changes.found(observation, now, is_news=is_prose or is_new)
         for name in before.files.keys() - directory.files.keys():
             self._lose(before, name, now)
 
@@ -239,10 +251,12 @@ class Tree:
                 waiting += [inner for inner in below if inner not in self.scope.roots]
 
     def _lose(self, directory: Directory, name: str, now: float) -> None:
-        self._changes.lost(self._sighting(directory, name, "deleted"), now)
+        self._changes.lost(self._observation(directory, name, "deleted"), now)
         del directory.files[name]
 
-    def _sighting(self, directory: Directory, name: str, change: Change) -> Sighting:
+    def _observation(self, directory: Directory, name: str, change: Change) -> FileObservation:
         folder = directory.folder
-        trace = Trace(directory.files.get(name, 0), directory.volume, folder.work_tree)
-        return Sighting(folder.below(name), folder, self.scope.kind_of(folder, name), trace, change)
+        trace = FileStamp(directory.files.get(name, 0), directory.volume, folder.work_tree)
+        return FileObservation(
+            folder.below(name), folder, self.scope.kind_of(folder, name), trace, change
+        )

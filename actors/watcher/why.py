@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...adapters.folders import Locator, as_on_disk, read_worthwhile
 from ...base.decoding import escaped
 from ...domain.watching.scope import Scope
-from ...messages.watching import Folder, Kind, Reason
+from ...messages.watching import FileKind, Folder, Reason
 
 _NOT_WATCHED = "it is not in a watched folder; `riffle watch add DIR` adds one"
 _AT_LENGTH = {
@@ -49,7 +49,7 @@ def explain(
     if isinstance(kind, Reason):
         return _answer("rejected", _AT_LENGTH.get(kind, kind))
     if memories:
-        return _stored("sections" if kind is Kind.DOCUMENT else "changes", memories)
+        return _stored("sections" if kind is FileKind.DOCUMENT else "changes", memories)
     if isinstance(fault := read_worthwhile(path, kind), Reason):
         return _answer("rejected", _AT_LENGTH.get(fault, fault))
     if pace:

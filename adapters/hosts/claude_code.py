@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
+from .event_factory import HostResult
 from .fields import Fields
-from .host import Firing, Host, Reading, answering, context_reply, unused
+from .host import HookEvents, HookInvocation, Host, answering, context_reply, unused
 from .program import Program
-from .registration import Server, entries_in, grouped_hooks
-from .scene import Result
-from .settings_files import Edit
+from .registration import ServerEntry, entries_in, grouped_hooks
+from .settings_files import SettingsEdit
 
 _MATCHERS = {
     "SessionStart": None,
@@ -34,15 +34,15 @@ def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
-def failure(error: str, *, interrupted: bool = False) -> Result:
+def failure(error: str, *, interrupted: bool = False) -> HostResult:
     """The result in a failed call's text, of which only the first line has a stable form."""
     line = _EXIT_LINE.match(error)
     output = error[line.end() :] if line else error
     stopped = interrupted or output.rstrip().rpartition("\n")[2].startswith(_INTERRUPTED)
-    return Result(False, output, int(line[1]) if line else None, stopped)
+    return HostResult(False, output, int(line[1]) if line else None, stopped)
 
 
-def success(response: Fields, output: str) -> Result | None:
+def success(response: Fields, output: str) -> HostResult | None:
     """The result of a call that did not fail, or None if it lives on in the background.
 
     It has no exit code, because `grep` and its like also end up here when they exit 1.
@@ -50,31 +50,31 @@ def success(response: Fields, output: str) -> Result | None:
     if "backgroundTaskId" in response:
         return None
     interrupted = response.flag("interrupted")
-    return Result(not interrupted, output, None, interrupted)
+    return HostResult(not interrupted, output, None, interrupted)
 
 
-def _read(firing: Firing) -> Reading:
-    payload, scene = firing.payload, firing.scene
-    event = firing.event
+def _read(hook: HookInvocation) -> HookEvents:
+    payload, factory = hook.payload, hook.factory
+    event = hook.event
     reply = context_reply(event)
     match event:
         case "SessionStart":
-            return answering(reply, scene.session_started(payload.name("source"), firing.id))
+            return answering(reply, factory.session_started(payload.name("source"), hook.id))
         case "UserPromptSubmit":
-            return answering(reply, scene.prompt(firing.prompt, payload.name("prompt_id")))
+            return answering(reply, factory.prompt(hook.prompt, payload.name("prompt_id")))
         case "PreToolUse":
-            return answering(_warning, scene.started(firing.call))
+            return answering(_warning, factory.started(hook.call))
         case "PostToolUse":
-            call, response = firing.call, payload["tool_response"]
+            call, response = hook.call, payload["tool_response"]
             streams = filter(None, (response.text("stdout"), response.text("stderr")))
             output = "\n".join(streams) or payload.text("tool_response")
             result = success(response, output)
             if result is None or payload["tool_input"].flag("run_in_background"):
-                return Reading()
-            return answering(reply, scene.finished(call, result))
+                return HookEvents()
+            return answering(reply, factory.finished(call, result))
         case "PostToolUseFailure":
             failed = failure(payload.text("error"), interrupted=payload.flag("is_interrupt"))
-            return answering(reply, scene.finished(firing.call, failed))
+            return answering(reply, factory.finished(hook.call, failed))
     return unused(event, UNUSED_EVENTS)
 
 
@@ -87,12 +87,12 @@ def _warning(text: str, ask: bool) -> dict[str, object]:
     return {"hookSpecificOutput": output}
 
 
-def _edits(program: Program) -> list[Edit]:
+def _edits(program: Program) -> list[SettingsEdit]:
     folder = config_folder()
     state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     return [
         entries_in(folder / "settings.json", grouped_hooks(HOST.name, program, _MATCHERS)),
-        entries_in(state, Server(program, typed=True)),
+        entries_in(state, ServerEntry(program, typed=True)),
     ]
 
 

@@ -5,8 +5,8 @@ import re
 
 from .claude_code import failure, success
 from .conversation import Conversation, Events
+from .event_factory import SHELL, HostResult, call_of
 from .fields import Fields, Unreadable
-from .scene import SHELL, Result, call_of
 
 _NEVER_RAN = re.compile(
     r"<tool_use_error>|The user doesn't want to|User rejected|(?:Error: )?Permission (?:to|for) "
@@ -55,7 +55,7 @@ class ClaudeCodeTranscript(Conversation):
                 if block["input"].flag("run_in_background"):
                     yield from self.finish(call.invocation, None)
 
-    def _result(self, invocation: str, block: Fields, record: Fields) -> Result | None:
+    def _result(self, invocation: str, block: Fields, record: Fields) -> HostResult | None:
         text = block.text("content")
         if not block.flag("is_error"):
             in_background = text.startswith(_IN_BACKGROUND)

@@ -7,12 +7,12 @@ from ...messages.events import Prompt, ToolFinished
 from .claude_code import UNUSED_EVENTS
 from .codex_calls import PATCH, patch_call, result_in
 from .codex_transcript import CodexTranscript
-from .host import Firing, Host, Reading, answering, context_reply, unused
+from .event_factory import HostCall, HostResult
+from .host import HookEvents, HookInvocation, Host, answering, context_reply, unused
 from .program import Program
 from .records import last_records
-from .registration import Server, entries_in, grouped_hooks
-from .scene import Call, Result
-from .settings_files import Edit
+from .registration import ServerEntry, entries_in, grouped_hooks
+from .settings_files import SettingsEdit
 
 _MATCHERS = {
     "SessionStart": None,
@@ -29,47 +29,47 @@ def config_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
 
 
-def _read(firing: Firing) -> Reading:
-    payload, scene = firing.payload, firing.scene
-    reply = context_reply(firing.event)
-    match firing.event:
+def _read(hook: HookInvocation) -> HookEvents:
+    payload, factory = hook.payload, hook.factory
+    reply = context_reply(hook.event)
+    match hook.event:
         case "SessionStart":
-            return answering(reply, scene.session_started(payload.name("source"), firing.id))
+            return answering(reply, factory.session_started(payload.name("source"), hook.id))
         case "UserPromptSubmit":
-            return answering(reply, scene.prompt(firing.prompt))
+            return answering(reply, factory.prompt(hook.prompt))
         case "PreToolUse":
-            return answering(reply, scene.started(_call(firing)))
+            return answering(reply, factory.started(_call(hook)))
         case "PostToolUse":
-            return answering(reply, scene.finished(_call(firing), _result(firing)))
+            return answering(reply, factory.finished(_call(hook), _result(hook)))
         case "Stop":
-            return Reading(_outcomes_of_the_turn(firing, _TURN_TAIL_BYTES))
-    return unused(firing.event, UNUSED_EVENTS)
+            return HookEvents(_outcomes_of_the_turn(hook, _TURN_TAIL_BYTES))
+    return unused(hook.event, UNUSED_EVENTS)
 
 
-def _call(firing: Firing) -> Call:
-    call = firing.call
-    patch = firing.payload["tool_input"].text("command")
+def _call(hook: HookInvocation) -> HostCall:
+    call = hook.call
+    patch = hook.payload["tool_input"].text("command")
     return patch_call(call.invocation, patch) if call.tool == PATCH else call
 
 
-def _result(firing: Firing) -> Result:
-    result = result_in(firing.payload, "tool_response")
+def _result(hook: HookInvocation) -> HostResult:
+    result = result_in(hook.payload, "tool_response")
     if result.ok is not None:
         return result
-    invocation = firing.call.invocation
-    for event in _outcomes_of_the_turn(firing, _CALL_TAIL_BYTES):
+    invocation = hook.call.invocation
+    for event in _outcomes_of_the_turn(hook, _CALL_TAIL_BYTES):
         if event.invocation == invocation:
-            return Result(event.ok, result.output, event.exit_code, event.interrupted)
+            return HostResult(event.ok, result.output, event.exit_code, event.interrupted)
     return result
 
 
-def _outcomes_of_the_turn(firing: Firing, tail_bytes: int) -> list[ToolFinished]:
-    """The outcomes that the transcript shows between the last prompt and this firing."""
-    transcript = CodexTranscript(firing.scene)
+def _outcomes_of_the_turn(hook: HookInvocation, tail_bytes: int) -> list[ToolFinished]:
+    """The outcomes that the transcript shows between the last prompt and this hook."""
+    transcript = CodexTranscript(hook.factory)
     outcomes: list[ToolFinished] = []
-    for record in last_records(firing.payload.folder("transcript_path"), tail_bytes):
-        # A spooled firing is read late, when the transcript has moved on to other turns.
-        if (time := record.time("timestamp")) and time > firing.at:
+    for record in last_records(hook.payload.folder("transcript_path"), tail_bytes):
+        # A spooled hook is read late, when the transcript has moved on to other turns.
+        if (time := record.time("timestamp")) and time > hook.at:
             break
         for event in transcript.read(record):
             if isinstance(event, Prompt):
@@ -79,10 +79,10 @@ def _outcomes_of_the_turn(firing: Firing, tail_bytes: int) -> list[ToolFinished]
     return outcomes
 
 
-def _edits(program: Program) -> list[Edit]:
+def _edits(program: Program) -> list[SettingsEdit]:
     return [
         entries_in(config_folder() / "hooks.json", grouped_hooks(HOST.name, program, _MATCHERS)),
-        entries_in(config_folder() / "config.toml", Server(program, "mcp_servers")),
+        entries_in(config_folder() / "config.toml", ServerEntry(program, "mcp_servers")),
     ]
 
 

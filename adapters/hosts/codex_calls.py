@@ -5,8 +5,8 @@ import shlex
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from .event_factory import EDIT, SHELL, HostCall, HostResult, exited
 from .fields import Fields
-from .scene import EDIT, SHELL, Call, Result, exited
 
 PATCH = "apply_patch"
 
@@ -21,7 +21,7 @@ _STOPPED = re.compile(r"(?:Wall time: .*\n)?(?:aborted|.{0,60}rejected by user)"
 _VERDICTS = {"Success. Updated the following files": True, f"{PATCH} verification failed": False}
 
 
-def command_call(invocation: str, arguments: Fields) -> Call:
+def command_call(invocation: str, arguments: Fields) -> HostCall:
     """A command given as a line, or as the words of a process such as `bash -lc LINE`."""
     folder = arguments.name("workdir", "cwd", "working_directory")
     if folder.startswith("file://"):
@@ -35,18 +35,18 @@ def command_call(invocation: str, arguments: Fields) -> Call:
             pass
         case words:
             line = shlex.join(words)
-    return Call(invocation, SHELL, {"command": line}, folder)
+    return HostCall(invocation, SHELL, {"command": line}, folder)
 
 
-def patch_call(invocation: str, patch: str) -> Call:
+def patch_call(invocation: str, patch: str) -> HostCall:
     return edit_call(invocation, [path.strip() for path in _PATCHED_FILE.findall(patch)])
 
 
-def edit_call(invocation: str, paths: list[str]) -> Call:
-    return Call(invocation, EDIT, {"file_paths": list(dict.fromkeys(paths))})
+def edit_call(invocation: str, paths: list[str]) -> HostCall:
+    return HostCall(invocation, EDIT, {"file_paths": list(dict.fromkeys(paths))})
 
 
-def result_in(record: Fields, key: str) -> Result:
+def result_in(record: Fields, key: str) -> HostResult:
     """The result at `key`: an object, text under a header, or bare text that tells nothing."""
     wrapped = record[key]
     if (code := wrapped["metadata"].number("exit_code")) is not None:
@@ -55,10 +55,10 @@ def result_in(record: Fields, key: str) -> Result:
     if header := _HEADER.match(text):
         output = text[header.end() :]
         line = _EXIT_LINE.search(header[0])
-        return exited(int(line[1]), output) if line else Result(None, output)
+        return exited(int(line[1]), output) if line else HostResult(None, output)
     if _STOPPED.match(text):
-        return Result(False, text, interrupted=True)
-    return Result(
+        return HostResult(False, text, interrupted=True)
+    return HostResult(
         next((ok for start, ok in _VERDICTS.items() if text.startswith(start)), None), text
     )
 

@@ -4,21 +4,21 @@ import dataclasses
 
 from .codex_calls import PATCH, command_call, edit_call, patch_call, result_in, running_process
 from .conversation import Conversation, Events
+from .event_factory import EventFactory, HostCall, HostResult, exited
 from .fields import Fields, whole
-from .scene import Call, Result, Scene, exited
 
 _COMMAND_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
 _RECORD_TYPES = frozenset({"session_meta", "turn_context", "response_item", "event_msg"})
 
 
 class CodexTranscript(Conversation):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
+    def __init__(self, factory: EventFactory) -> None:
+        super().__init__(factory)
         self._introduced = False
         self._subagent = False
         self._asked = ("", "")  # the newest prompt's layout and text
         self._turn = ""
-        self._closed: list[Call] = []  # this turn's calls that no second record has told of yet
+        self._closed: list[HostCall] = []  # this turn's calls that no second record has told of yet
         self._processes: dict[int | None, str] = {}  # unfinished commands, by process id
         self._polls: dict[str, str] = {}  # calls that read from one of those, to its invocation
         self._printed: dict[str, str] = {}
@@ -61,7 +61,7 @@ class CodexTranscript(Conversation):
                 call = edit_call(invocation, [whole(path) for path in event["changes"].raw])
                 status = event.name("status")
                 ok = status not in ("failed", "declined") and event.raw.get("success") is not False
-                result = Result(ok, event.text("stderr"), interrupted=status == "declined")
+                result = HostResult(ok, event.text("stderr"), interrupted=status == "declined")
                 yield from self._completed(call, result)
 
     def _response(self, item: Fields) -> Events:
@@ -86,7 +86,7 @@ class CodexTranscript(Conversation):
     def _prompt(self, layout: str, text: str) -> Events:
         if layout != self._asked[0] and text.strip() == self._asked[1]:
             return
-        self._asked, self._turn = (layout, text.strip()), self.scene.at.isoformat()
+        self._asked, self._turn = (layout, text.strip()), self.factory.at.isoformat()
         self._closed.clear()
         for abandoned in self.open_calls.keys() - self._processes.values():
             del self.open_calls[abandoned]
@@ -107,7 +107,7 @@ class CodexTranscript(Conversation):
             self._closed.append(opened.call)
             yield from self.finish(invocation, dataclasses.replace(result, output=output))
 
-    def _completed(self, call: Call, result: Result) -> Events:
+    def _completed(self, call: HostCall, result: HostResult) -> Events:
         """An ending that names its own call, by an id which may not be the model's call id."""
         known = [*self._closed, *(opened.call for opened in reversed(self.open_calls.values()))]
         same = [other for other in known if other.invocation == call.invocation]
@@ -122,16 +122,16 @@ class CodexTranscript(Conversation):
         yield from self.finish(invocation, result)
 
 
-def _alike(one: Call, other: Call) -> bool:
+def _alike(one: HostCall, other: HostCall) -> bool:
     # Two records of a patch spell its paths differently, so any open patch will do.
     return one.tool == other.tool and one.input.get("command") == other.input.get("command")
 
 
-def _command_result(event: Fields) -> Result | None:
+def _command_result(event: Fields) -> HostResult | None:
     streams = filter(None, (event.text("stdout"), event.text("stderr")))
     output = event.text("aggregated_output") or "\n".join(streams)
     if event.name("status") == "declined":
-        return Result(False, output, interrupted=True)
+        return HostResult(False, output, interrupted=True)
     if (code := event.number("exit_code")) is not None:
         return exited(code, output)
-    return Result(False, output) if event.name("status") == "failed" else None
+    return HostResult(False, output) if event.name("status") == "failed" else None

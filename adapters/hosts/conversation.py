@@ -6,56 +6,56 @@ from dataclasses import dataclass
 
 from ...domain.text.shape import ill_shaped, own_words
 from ...messages.events import AgentEvent, Turn
+from .event_factory import EventFactory, HostCall, HostResult
 from .fields import Fields
-from .scene import Call, Result, Scene
 
 Events = Iterator[AgentEvent | Turn]
 
 
 @dataclass(frozen=True)
 class OpenCall:
-    scene: Scene
-    call: Call
+    factory: EventFactory
+    call: HostCall
 
 
 class Conversation:
     """The state of one transcript while it is read, record by record."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, factory: EventFactory) -> None:
+        self.factory = factory
         self.open_calls: dict[str, OpenCall] = {}
         self._answer: Turn | None = None
 
     def move(self, record: Fields, session: str = "", cwd: str = "") -> None:
         """Follow what a record says of time and place. What it leaves out stays as it was."""
-        at = record.time("timestamp") or self.scene.at
-        self.scene = Scene(session or self.scene.session, cwd or self.scene.cwd, at)
+        at = record.time("timestamp") or self.factory.at
+        self.factory = EventFactory(session or self.factory.session, cwd or self.factory.cwd, at)
 
     def person_said(self, text: str, prompt_mark: str, turn_mark: str) -> Events:
         yield from self.end_turn()
         if not ill_shaped(text):
-            yield self.scene.prompt(text, prompt_mark)
-            yield self.scene.turn("user", own_words(text), turn_mark)
+            yield self.factory.prompt(text, prompt_mark)
+            yield self.factory.turn("user", own_words(text), turn_mark)
 
     def agent_said(self, text: str, mark: str) -> None:
         """Hold `text`, which is the final answer unless the agent goes on working."""
         if words := own_words(text):
-            self._answer = self.scene.turn("assistant", words, mark)
+            self._answer = self.factory.turn("assistant", words, mark)
 
     def end_turn(self) -> Events:
         if self._answer:
             yield self._answer
         self._answer = None
 
-    def begin(self, call: Call) -> Events:
+    def begin(self, call: HostCall) -> Events:
         self._answer = None
-        self.open_calls[call.invocation] = OpenCall(self.scene, call)
+        self.open_calls[call.invocation] = OpenCall(self.factory, call)
         if call.acts:
-            yield self.scene.started(call)
+            yield self.factory.started(call)
 
-    def finish(self, invocation: str, result: Result | None) -> Events:
+    def finish(self, invocation: str, result: HostResult | None) -> Events:
         """Close a call, in the folder where it began. None closes it without an outcome."""
         opened = self.open_calls.pop(invocation, None)
         if opened and result and (opened.call.acts or result.ok is False):
-            scene = dataclasses.replace(opened.scene, at=self.scene.at)
-            yield scene.finished(opened.call, result)
+            factory = dataclasses.replace(opened.factory, at=self.factory.at)
+            yield factory.finished(opened.call, result)

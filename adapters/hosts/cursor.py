@@ -4,12 +4,19 @@ import os
 import re
 from pathlib import Path
 
+from .event_factory import EventFactory, HostResult, exited
 from .fields import Fields
-from .host import Firing, Host, Reading, answering, unused
+from .host import HookEvents, HookInvocation, Host, answering, unused
 from .program import Program
-from .registration import TIMEOUT_SECONDS, Hooks, Required, Server, entries_in, matching
-from .scene import Result, Scene, exited
-from .settings_files import Edit
+from .registration import (
+    TIMEOUT_SECONDS,
+    HookEntries,
+    RequiredSetting,
+    ServerEntry,
+    entries_in,
+    matching,
+)
+from .settings_files import SettingsEdit
 
 _MATCHERS = {
     "sessionStart": None,
@@ -34,46 +41,46 @@ def is_sender(payload: Fields) -> bool:
     return "cursor_version" in payload
 
 
-def _read(firing: Firing) -> Reading:
-    payload = firing.payload
+def _read(hook: HookInvocation) -> HookEvents:
+    payload = hook.payload
     roots = Fields({"cwd": payload.strings("workspace_roots")[:1]})
     cwd = os.path.join(roots.folder("cwd"), payload.name("cwd"))
-    scene = Scene(
+    factory = EventFactory(
         payload.name("conversation_id", "session_id"),
         os.path.normpath(cwd) if os.path.isabs(cwd) else "",
-        firing.at,
+        hook.at,
     )
     # Claude Code's names for the events differ from Cursor's by a capital, and in one case more.
-    match event := firing.event[:1].lower() + firing.event[1:]:
+    match event := hook.event[:1].lower() + hook.event[1:]:
         case "sessionStart":
-            return answering(_context, scene.session_started("startup", firing.id))
+            return answering(_context, factory.session_started("startup", hook.id))
         case "beforeSubmitPrompt" | "userPromptSubmit":
-            prompt = scene.prompt(firing.prompt, payload.name("generation_id"))
+            prompt = factory.prompt(hook.prompt, payload.name("generation_id"))
             return answering(_context_for_prompt, prompt)
         case "preToolUse":
-            return Reading([scene.started(firing.call)])
+            return HookEvents([factory.started(hook.call)])
         case "postToolUse" | "postToolUseFailure":
             result = _success(payload) if event == "postToolUse" else _failure(payload)
-            finished = scene.finished(firing.call, result)
+            finished = factory.finished(hook.call, result)
             # Cursor takes no context before a call, so the warning comes with its result.
-            return Reading([finished], _context, [scene.started(firing.call), finished])
+            return HookEvents([finished], _context, [factory.started(hook.call), finished])
     return unused(event, _UNUSED_EVENTS)
 
 
-def _success(payload: Fields) -> Result:
+def _success(payload: Fields) -> HostResult:
     response = payload["tool_output"]
     streams = filter(None, (response.text("stdout", "output"), response.text("stderr")))
     output = "\n".join(streams) if response.raw else payload.text("tool_output")
     code = response.number("exitCode")
-    return Result(True, output) if code is None else exited(code, output)
+    return HostResult(True, output) if code is None else exited(code, output)
 
 
-def _failure(payload: Fields) -> Result:
+def _failure(payload: Fields) -> HostResult:
     message = payload.text("error_message")
     stopped = payload.flag("is_interrupt") or payload.name("failure_type") == "permission_denied"
     line = _EXIT_CODE.match(message)
     output = message[line.end() :] if line else message
-    return Result(False, output, int(line[1]) if line else None, stopped)
+    return HostResult(False, output, int(line[1]) if line else None, stopped)
 
 
 def _context(text: str, _ask: bool) -> dict[str, object]:
@@ -84,15 +91,17 @@ def _context_for_prompt(text: str, ask: bool) -> dict[str, object]:
     return {"continue": True, **_context(text, ask)}
 
 
-def _edits(program: Program) -> list[Edit]:
+def _edits(program: Program) -> list[SettingsEdit]:
     folder, command = Path.home() / ".cursor", program.hook(HOST.name)
     entries = {
         event: matching(matcher, command=command, timeout=TIMEOUT_SECONDS)
         for event, matcher in _MATCHERS.items()
     }
     return [
-        entries_in(folder / "hooks.json", Required("version", 1), Hooks(HOST.name, entries)),
-        entries_in(folder / "mcp.json", Server(program, typed=True)),
+        entries_in(
+            folder / "hooks.json", RequiredSetting("version", 1), HookEntries(HOST.name, entries)
+        ),
+        entries_in(folder / "mcp.json", ServerEntry(program, typed=True)),
     ]
 
 

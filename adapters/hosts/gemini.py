@@ -4,12 +4,12 @@ import dataclasses
 import re
 from pathlib import Path
 
+from .event_factory import SHELL, HostResult, digest
 from .fields import Fields
-from .host import Firing, Host, Reading, answering, context_reply, unused
+from .host import HookEvents, HookInvocation, Host, answering, context_reply, unused
 from .program import NAME, Program
-from .registration import TIMEOUT_SECONDS, Server, entries_in, grouped_hooks
-from .scene import SHELL, Result, digest
-from .settings_files import Edit
+from .registration import TIMEOUT_SECONDS, ServerEntry, entries_in, grouped_hooks
+from .settings_files import SettingsEdit
 
 _MATCHERS = {
     "SessionStart": None,
@@ -28,43 +28,45 @@ _OUTPUT_LABEL = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
 _EXIT_CODE = re.compile(r"-?\d{1,10}")
 
 
-def _read(firing: Firing) -> Reading:
-    payload, scene = firing.payload, firing.scene
-    reply = context_reply(firing.event)
-    stamp = payload.name("timestamp") or firing.id
-    match firing.event:
+def _read(hook: HookInvocation) -> HookEvents:
+    payload, factory = hook.payload, hook.factory
+    reply = context_reply(hook.event)
+    stamp = payload.name("timestamp") or hook.id
+    match hook.event:
         case "SessionStart":
-            return answering(reply, scene.session_started(payload.name("source"), stamp))
+            return answering(reply, factory.session_started(payload.name("source"), stamp))
         case "BeforeAgent":
-            return answering(reply, scene.prompt(firing.prompt, stamp))
+            return answering(reply, factory.prompt(hook.prompt, stamp))
         case "AfterTool":
-            call, response = firing.call, payload["tool_response"]
+            call, response = hook.call, payload["tool_response"]
             text = response.text("llmContent", "returnDisplay")
-            invocation = digest(scene.session, stamp, call.tool, repr(call.input), text)
+            invocation = digest(factory.session, stamp, call.tool, repr(call.input), text)
             call = dataclasses.replace(call, invocation=invocation)
             if payload["tool_input"].flag("is_background") or text.startswith("Command moved to"):
-                return answering(reply, scene.started(call))
+                return answering(reply, factory.started(call))
             result = _result(response, text, shell=call.tool == SHELL)
-            return answering(reply, scene.started(call), scene.finished(call, result))
-    return unused(firing.event, _UNUSED_EVENTS)
+            return answering(reply, factory.started(call), factory.finished(call, result))
+    return unused(hook.event, _UNUSED_EVENTS)
 
 
-def _result(response: Fields, text: str, *, shell: bool) -> Result:
+def _result(response: Fields, text: str, *, shell: bool) -> HostResult:
     text = text.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>")
     text = text.strip()
     error = response["error"].text("message") or response.text("error")
     if not shell:
-        return Result(not error, error or text)
+        return HostResult(not error, error or text)
     if text.startswith("Command was cancelled by user"):
-        return Result(False, text, interrupted=True)
+        return HostResult(False, text, interrupted=True)
     if text.startswith("Command was automatically cancelled"):
-        return Result(False, text)
+        return HostResult(False, text)
     output, trailer = _split(text)
     if _EXIT_CODE.fullmatch(code := trailer.get("Exit Code", "")):
-        return Result(int(code) == 0, output, int(code))
+        return HostResult(int(code) == 0, output, int(code))
     if error or "Signal" in trailer:
-        return Result(False, output or error, interrupted=trailer.get("Signal") in ("2", "SIGINT"))
-    return Result(True, output, 0)
+        return HostResult(
+            False, output or error, interrupted=trailer.get("Signal") in ("2", "SIGINT")
+        )
+    return HostResult(True, output, 0)
 
 
 def _split(text: str) -> tuple[str, dict[str, str]]:
@@ -81,10 +83,10 @@ def _split(text: str) -> tuple[str, dict[str, str]]:
     return output, {label: value for label, value in trailer.items() if value != "(none)"}
 
 
-def _edits(program: Program) -> list[Edit]:
+def _edits(program: Program) -> list[SettingsEdit]:
     milliseconds = TIMEOUT_SECONDS * 1000
     hooks = grouped_hooks(HOST.name, program, _MATCHERS, name=NAME, timeout=milliseconds)
-    return [entries_in(Path.home() / ".gemini/settings.json", hooks, Server(program))]
+    return [entries_in(Path.home() / ".gemini/settings.json", hooks, ServerEntry(program))]
 
 
 HOST: Host = Host(

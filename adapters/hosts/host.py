@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ...messages.events import AgentEvent
+from .event_factory import EventFactory, HostCall, call_of
 from .fields import Fields, Unreadable
 from .program import Program
-from .scene import Call, Scene, call_of
-from .settings_files import Edit
+from .settings_files import SettingsEdit
 
 Reply = Callable[[str, bool], dict[str, object]]
 """From the text to hand back, and whether to ask the person first, to what the hook prints."""
 
 
 @dataclass(frozen=True)
-class Firing:
+class HookInvocation:
     """One run of a hook, with the fields that most hosts name alike."""
 
     id: str
@@ -27,8 +27,8 @@ class Firing:
         return self.payload.name("hook_event_name")
 
     @property
-    def scene(self) -> Scene:
-        return Scene(self.payload.name("session_id"), self.payload.folder("cwd"), self.at)
+    def factory(self) -> EventFactory:
+        return EventFactory(self.payload.name("session_id"), self.payload.folder("cwd"), self.at)
 
     @property
     def prompt(self) -> str:
@@ -37,7 +37,7 @@ class Firing:
         return self.payload.text("prompt")
 
     @property
-    def call(self) -> Call:
+    def call(self) -> HostCall:
         if not (tool := self.payload.name("tool_name")):
             raise Unreadable("it names no tool")
         invocation = self.payload.name("tool_use_id") or self.id
@@ -45,11 +45,11 @@ class Firing:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What a firing means. `reply` is None where the host would show nothing, or be disturbed.
+class HookEvents:
+    """What a hook means. `reply` is None where the host would show nothing, or be disturbed.
 
     The hand-back answers the events in `answered`. That can include a call's start which an
-    earlier firing stored, since some hosts take a warning only with the result.
+    earlier hook stored, since some hosts take a warning only with the result.
     """
 
     events: Sequence[AgentEvent] = ()
@@ -57,16 +57,16 @@ class Reading:
     answered: Sequence[AgentEvent] = ()
 
 
-def answering(reply: Reply, *events: AgentEvent) -> Reading:
+def answering(reply: Reply, *events: AgentEvent) -> HookEvents:
     """The usual reading, in which every event is both stored and answered."""
-    return Reading(events, reply, events)
+    return HookEvents(events, reply, events)
 
 
-def unused(event: str, known: frozenset[str]) -> Reading:
+def unused(event: str, known: frozenset[str]) -> HookEvents:
     """An event that Riffle has no use for is no fault, as long as it is one of the host's."""
     if event not in known:
         raise Unreadable("its hook_event_name is missing or unknown")
-    return Reading()
+    return HookEvents()
 
 
 def context_reply(event: str) -> Reply:
@@ -82,6 +82,6 @@ class Host:
 
     name: str
     title: str
-    read: Callable[[Firing], Reading]
-    edits: Callable[[Program], Sequence[Edit]]  # the one that holds the hooks comes first
+    read: Callable[[HookInvocation], HookEvents]
+    edits: Callable[[Program], Sequence[SettingsEdit]]  # the one that holds the hooks comes first
     next_step: str

@@ -13,7 +13,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from .program import NAME, Program, runs_hook
-from .settings_files import Edit
+from .settings_files import SettingsEdit
 
 Document = MutableMapping[str, Any]
 
@@ -21,7 +21,7 @@ TIMEOUT_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Hooks:
+class HookEntries:
     """One entry for each event, in the lists under `hooks`."""
 
     host: str
@@ -60,7 +60,7 @@ class Hooks:
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerEntry:
     """The MCP server, in the table named `section`."""
 
     program: Program
@@ -81,7 +81,7 @@ class Server:
 
 
 @dataclass(frozen=True)
-class Required:
+class RequiredSetting:
     """A key that the host demands of the file, and that means nothing by itself."""
 
     key: str
@@ -95,17 +95,17 @@ class Required:
             document.clear()
 
 
-Part = Hooks | Server | Required
+Part = HookEntries | ServerEntry | RequiredSetting
 
 
 def grouped_hooks(
     host: str, program: Program, matchers: Mapping[str, str | None], **handler: object
-) -> Hooks:
+) -> HookEntries:
     """Hooks in the shape that Claude Code began: each event has groups of matcher and handlers."""
     handlers = [
         {"type": "command", "command": program.hook(host), "timeout": TIMEOUT_SECONDS, **handler}
     ]
-    return Hooks(
+    return HookEntries(
         host, {event: matching(matcher, hooks=handlers) for event, matcher in matchers.items()}
     )
 
@@ -115,7 +115,7 @@ def matching(matcher: str | None, **entry: object) -> dict[str, Any]:
     return {"matcher": matcher, **entry} if matcher else entry
 
 
-def entries_in(path: Path, *parts: Part) -> Edit:
+def entries_in(path: Path, *parts: Part) -> SettingsEdit:
     """The edit that keeps `parts` in the JSON or TOML file at `path`."""
     rewrite = _rewrite_toml if path.suffix == ".toml" else _rewrite_json
 
@@ -126,7 +126,7 @@ def entries_in(path: Path, *parts: Part) -> Edit:
     def remove(document: Document) -> None:
         untouched = copy.deepcopy(document)
         for part in reversed(parts):
-            if not isinstance(part, Required) or document != untouched:
+            if not isinstance(part, RequiredSetting) or document != untouched:
                 part.remove(document)
 
     def as_saved(content: bytes, change: Callable[[Document], None]) -> bytes:
@@ -140,7 +140,7 @@ def entries_in(path: Path, *parts: Part) -> Edit:
         encoded = changed.replace("\n", ending).encode(errors="backslashreplace")
         return mark + encoded if encoded else b""
 
-    return Edit(path, lambda old: as_saved(old, install), lambda old: as_saved(old, remove))
+    return SettingsEdit(path, lambda old: as_saved(old, install), lambda old: as_saved(old, remove))
 
 
 def _rewrite_json(text: str, change: Callable[[Document], None]) -> str:

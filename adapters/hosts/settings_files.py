@@ -18,7 +18,7 @@ class SettingsError(RiffleError):
 
 
 @dataclass(frozen=True)
-class Edit:
+class SettingsEdit:
     """Riffle's part of one file. Both functions return their argument when there is nothing to do.
 
     A missing file reads as empty, and a file that cannot be understood raises `ValueError`.
@@ -30,7 +30,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Change:
+class SettingsChange:
     """The content of a file before and after an edit; None stands for no file."""
 
     path: Path
@@ -47,7 +47,7 @@ class Change:
         return "\n".join(difflib.unified_diff(before, after, name, name, lineterm=""))
 
 
-def plan(edit: Edit, *, remove: bool) -> Change | None:
+def plan(edit: SettingsEdit, *, remove: bool) -> SettingsChange | None:
     """What installing or removing would change, or None when the file is already as wanted."""
     before = _content(edit.path)
     try:
@@ -60,10 +60,10 @@ def plan(edit: Edit, *, remove: bool) -> Change | None:
         return None
     if before is not None and not os.access(edit.path, os.W_OK):
         raise SettingsError(f"{edit.path} is read-only; nothing was changed: make it writable")
-    return Change(edit.path, before, _restored(edit, after) if remove else after)
+    return SettingsChange(edit.path, before, _restored(edit, after) if remove else after)
 
 
-def is_installed(edit: Edit) -> bool:
+def is_installed(edit: SettingsEdit) -> bool:
     """Whether the file holds Riffle's part. One that cannot be read is taken not to."""
     try:
         content = _content(edit.path) or b""
@@ -72,7 +72,7 @@ def is_installed(edit: Edit) -> bool:
         return False
 
 
-def apply(change: Change) -> Path | None:
+def apply(change: SettingsChange) -> Path | None:
     """Carry out `change`, and return the backup of what was there."""
     # A running host rewrites its own settings, and its change must not be lost to ours.
     if _content(change.path) != change.before:
@@ -91,7 +91,7 @@ def apply(change: Change) -> Path | None:
     return backup
 
 
-def _restored(edit: Edit, remainder: bytes) -> bytes | None:
+def _restored(edit: SettingsEdit, remainder: bytes) -> bytes | None:
     """The file as it was before Riffle, byte for byte, if nobody has changed it since."""
     backups = list(itertools.takewhile(Path.exists, _backup_paths(edit.path)))
     for backup in reversed(backups):

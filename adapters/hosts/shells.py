@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ...base.decoding import wide_encoding
 from ...messages.events import moment
+from .event_factory import SHELL, EventFactory, HostCall, HostResult
 from .fields import Unreadable
-from .host import Firing, Host, Reading
+from .host import HookEvents, HookInvocation, Host
 from .program import Program
-from .scene import SHELL, Call, Result, Scene
-from .settings_files import Edit
+from .settings_files import SettingsEdit
 
 _VERSION = 1
 _BEGIN, _END = b"# >>> riffle >>>", b"# <<< riffle <<<"
@@ -26,24 +26,24 @@ _NOT_CAPTURED = re.compile(r"\A(?:\S*/)?riffle(?:\s|\Z)|&[!|]?\Z")
 _SECONDS = re.compile(r"\d{1,11}[.,]\d{1,12}")
 
 
-def _read(firing: Firing) -> Reading:
-    payload = firing.payload
+def _read(hook: HookInvocation) -> HookEvents:
+    payload = hook.payload
     command, status = payload.text("command").strip(), payload.number("status")
     if payload.number("version") != _VERSION or not command or status is None:
         raise Unreadable("it is not a command with its exit status")
     if _NOT_CAPTURED.search(command):
-        return Reading()
-    scene = Scene(payload.name("session"), payload.folder("cwd"), firing.at)
+        return HookEvents()
+    factory = EventFactory(payload.name("session"), payload.folder("cwd"), hook.at)
     # Hooks in the background can overtake one another, so the shell's clock gives the order.
     if _SECONDS.fullmatch(seconds := payload.text("time")):
-        scene = dataclasses.replace(scene, at=moment(float(seconds.replace(",", "."))))
-    call = Call(firing.id, SHELL, {"command": command})
-    result = Result(status == 0, "", status, interrupted=status in _STOPPED)
-    return Reading([scene.started(call), scene.finished(call, result)])
+        factory = dataclasses.replace(factory, at=moment(float(seconds.replace(",", "."))))
+    call = HostCall(hook.id, SHELL, {"command": command})
+    result = HostResult(status == 0, "", status, interrupted=status in _STOPPED)
+    return HookEvents([factory.started(call), factory.finished(call, result)])
 
 
 def _shell(name: str, startup_file: Callable[[], Path]) -> Host:
-    def edits(program: Program) -> list[Edit]:
+    def edits(program: Program) -> list[SettingsEdit]:
         script = shlex.quote(str(Path(__file__).with_name(f"capture.{name}")))
         lines = (
             f"# Added by `riffle setup {name}`; `riffle setup {name} --remove` takes it out.",
@@ -51,7 +51,9 @@ def _shell(name: str, startup_file: Callable[[], Path]) -> Host:
             f"if [ -r {script} ]; then . {script}; fi",
         )
         block = b"\n".join((_BEGIN, *map(os.fsencode, lines), _END, b""))
-        return [Edit(startup_file(), lambda old: _with(old, block), lambda old: _with(old, b""))]
+        return [
+            SettingsEdit(startup_file(), lambda old: _with(old, block), lambda old: _with(old, b""))
+        ]
 
     advice = "Open a new shell. After a command fails, `riffle fix` shows what worked last time."
     return Host(name, name, _read, edits, advice)

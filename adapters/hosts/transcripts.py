@@ -10,9 +10,9 @@ from ...messages.events import AgentEvent, Turn, moment
 from . import claude_code, codex
 from .claude_code_transcript import ClaudeCodeTranscript
 from .codex_transcript import CodexTranscript
+from .event_factory import EventFactory
 from .fields import Unreadable
 from .records import Skipped, records
-from .scene import Scene
 
 _READERS = (ClaudeCodeTranscript, CodexTranscript)
 # Claude Code also leaves files that hold only titles and snapshots, known by these keys.
@@ -51,7 +51,7 @@ def events_in(path: Path) -> Iterator[AgentEvent | Turn | Skipped]:
 
 def _events_in(path: Path) -> Iterator[AgentEvent | Turn | Skipped]:
     # For records that name no session or time.
-    scene = Scene(escaped(path.stem), "", moment(path.stat().st_mtime))
+    factory = EventFactory(escaped(path.stem), "", moment(path.stat().st_mtime))
     transcript: ClaudeCodeTranscript | CodexTranscript | None = None
     foreign = False
     for number, record in records(path):
@@ -63,7 +63,7 @@ def _events_in(path: Path) -> Iterator[AgentEvent | Turn | Skipped]:
             if reader is None:
                 foreign = foreign or not _BOOKKEEPING & record.raw.keys()
                 continue
-            transcript = reader(scene)
+            transcript = reader(factory)
         try:
             yield from transcript.read(record)
         except Unreadable as error:

@@ -46,7 +46,7 @@ def _naming_its_end() -> Iterator[None]:
         raise ModelUnavailable(_ENDED) from error
 
 
-class _Line:
+class _Pipe:
     """One socket to the process, on which each message is answered before the next is sent."""
 
     def __init__(self, end: socket.socket) -> None:
@@ -89,7 +89,7 @@ class _Line:
 
 
 class ModelProcess:
-    def __init__(self, fingerprint: str, questions: _Line, bulk: _Line) -> None:
+    def __init__(self, fingerprint: str, questions: _Pipe, bulk: _Pipe) -> None:
         self.fingerprint = fingerprint
         self._questions, self._bulk = questions, bulk
 
@@ -108,7 +108,7 @@ class ModelProcess:
 async def open_model(name: str, progress: Progress) -> AsyncIterator[ModelProcess]:
     """The loaded model, for the length of the block. It is downloaded first if need be."""
     ours, theirs = zip(socket.socketpair(), socket.socketpair(), strict=True)
-    questions, bulk = map(_Line, ours)
+    questions, bulk = map(_Pipe, ours)
     worker = runtime.Worker()
     try:
         process = await worker.run(_start, name, theirs)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import assert_never
 
 from ...messages.maintenance import SourceTally
-from ...messages.supervision import Cleared, Condition, Crashed, Parked, SetAside
+from ...messages.supervision import Crashed, Insight, InsightCleared, Parked, Poisoned
 
 SILENT_DAYS = 7
 
@@ -13,7 +13,7 @@ _FEWEST_TO_JUDGE = 200
 _NEARLY_ALL = 0.95
 
 
-def of_report(report: Crashed | Parked | SetAside) -> Condition:
+def of_report(report: Crashed | Parked | Poisoned) -> Insight:
     actor, read_the_log = report.actor, f"`riffle logs --actor {report.actor} --level error`"
     match report:
         case Crashed():
@@ -21,28 +21,28 @@ def of_report(report: Crashed | Parked | SetAside) -> Condition:
             message = (
                 f"The {actor} actor crashed and was restarted, {times} in one run: {report.error}"
             )
-            return Condition("actor_restarted", message, f"See why with {read_the_log}.", actor)
+            return Insight("actor_restarted", message, f"See why with {read_the_log}.", actor)
         case Parked():
             message = f"The {actor} actor ran out of restarts and is parked: {report.error}"
             action = f"See why with {read_the_log}, then restart Riffle."
-            return Condition("actor_parked", message, action, actor, lasting=False)
-        case SetAside():
+            return Insight("actor_parked", message, action, actor, lasting=False)
+        case Poisoned():
             message = f"A message crashed the {actor} actor twice: {report.error}"
             action = "List it with `riffle dead-letters`, then retry or drop it."
-            return Condition("dead_letter", message, action, actor)
+            return Insight("dead_letter", message, action, actor)
         case _:
             assert_never(report)
 
 
-def of_sources(tallies: Mapping[str, SourceTally]) -> list[Condition | Cleared]:
+def of_sources(tallies: Mapping[str, SourceTally]) -> list[Insight | InsightCleared]:
     """Whether each kind of event, once there are enough to tell, is nearly all noise."""
-    found: list[Condition | Cleared] = []
+    found: list[Insight | InsightCleared] = []
     for source, tally in tallies.items():
         total = tally.accepted + tally.rejected
         if total < _FEWEST_TO_JUDGE:
             continue
         if tally.rejected / total < _NEARLY_ALL:
-            found.append(Cleared("noisy_source", source))
+            found.append(InsightCleared("noisy_source", source))
             continue
         message = (
             f"Nearly all {source} events are noise: {tally.rejected} of {total} were rejected."
@@ -52,23 +52,23 @@ def of_sources(tallies: Mapping[str, SourceTally]) -> list[Condition | Cleared]:
             if source == "file_changed"
             else f"See the reasons with `riffle events --event-type {source}`."
         )
-        found.append(Condition("noisy_source", message, action, source, lasting=False))
+        found.append(Insight("noisy_source", message, action, source, lasting=False))
     return found
 
 
 def of_hooks(
     installed: Collection[str], last_fired: Mapping[str, float | None], since: float, now: float
-) -> list[Condition | Cleared]:
+) -> list[Insight | InsightCleared]:
     """Whether each host's hooks are installed but silent. `since` is when this run began."""
-    found: list[Condition | Cleared] = []
+    found: list[Insight | InsightCleared] = []
     for host, last in last_fired.items():
         days = (now - (last or since)) / 86400
         if host in installed and days >= (SILENT_DAYS if last else _NEVER_FIRED_DAYS):
             quiet = f"have not fired for {days:.0f} days" if last else "have never fired"
             message = f"The hooks for {host} are installed, but {quiet}."
-            found.append(Condition("silent_hooks", message, silent_hook_action(host), host))
+            found.append(Insight("silent_hooks", message, silent_hook_action(host), host))
         else:
-            found.append(Cleared("silent_hooks", host))
+            found.append(InsightCleared("silent_hooks", host))
     return found
 
 

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...messages.events import ToolFinished
-from ...messages.learning import Call, Finding
+from ...messages.learning import Call, CallResult
 from . import noise, output, shell
 from .hazards import Hazard, hazard_in_sql, hazard_reported, hazards_of
 from .purposes import INTERPRETERS, action_of, at_work, purpose_of
 from .shell import Command
-from .signatures import signature_of, steady
+from .signatures import normalise_error, signature_of
 from .tables import any_of
 from .transience import transient
 
-_SUCCESS = Finding("success", "the call succeeded", failed=False)
+_SUCCESS = CallResult("success", "the call succeeded", failed=False)
 _LONGEST_COMMAND = 400
 _MOST_TESTS = 3
 _INTERRUPTED = (130, -2)  # SIGINT, as shells and as Python report it
@@ -50,7 +50,7 @@ def hazards_in(call: Call) -> list[Hazard]:
     return [Hazard(name, call.tool)] if name else []
 
 
-def finding_of(call: Call, result: ToolFinished) -> Finding:
+def result_of(call: Call, result: ToolFinished) -> CallResult:
     commands, hazards = commands_of(call), hazards_in(call)
     working = at_work(commands)
     if result.ok and not (result.interrupted or hazards or _hides_its_status(commands, working)):
@@ -61,36 +61,36 @@ def finding_of(call: Call, result: ToolFinished) -> Finding:
     interrupted = result.interrupted or code in _INTERRUPTED or output.shows_interruption(lines)
     failed = interrupted or _failed(commands, working, result.ok, code, lines)
     causes = output.causes(lines) if failed else []
-    marks = tuple(dict.fromkeys(steady(line, call.cwd) for line in causes))
+    marks = tuple(dict.fromkeys(normalise_error(line, call.cwd) for line in causes))
     culprit = _culprit(working, lines)
     purpose = purpose_of(culprit) if culprit else "run"
 
     if danger := _danger(hazards, working, causes, printed if failed else ""):
         text = "\n".join([abridged(call.command), f"Near miss: {danger}", *causes])
         signature = signature_of(danger, [_aim(call, working, hazards)])
-        return Finding("near miss", danger, failed, purpose, text, marks, signature)
+        return CallResult("near miss", danger, failed, purpose, text, marks, signature)
     if not failed:
         return _SUCCESS
     if interrupted:
-        return Finding("interrupted", "the person interrupted the call")
+        return CallResult("interrupted", "the person interrupted the call")
     if trouble := transient(culprit, lines, causes, code):
-        return Finding("transient", trouble)
+        return CallResult("transient", trouble)
     if _only_answers(commands, working, code, lines):
-        return Finding("answer", "a command that only looks found nothing, or a difference")
+        return CallResult("answer", "a command that only looks found nothing, or a difference")
     if call.tool in (*_EDITING_TOOLS, *_BROWSING_TOOLS):
-        return Finding("slip", f"a slip with the {call.tool} tool")
+        return CallResult("slip", f"a slip with the {call.tool} tool")
     if noise.is_mistyped(commands, lines, code):
-        return Finding("slip", "a mistyped command")
+        return CallResult("slip", "a mistyped command")
 
     tests = output.failed_tests(lines)
     telling = [*causes, *list(tests.values())[:_MOST_TESTS]] or [f"exit status {code or 'unknown'}"]
     text = "\n".join([abridged(call.command), *dict.fromkeys(telling)])
     # Later lines mostly follow from the first, and tests fail in any order.
-    named = [steady(test.rpartition("/")[2]) for test in tests]
+    named = [normalise_error(test.rpartition("/")[2]) for test in tests]
     kinds = sorted("assert" if "assert" in mark else mark for mark in marks)  # whatever the values
     decisive = [*named, *kinds[:1]] if named else marks[:2]
     signature = signature_of(_tool(call, culprit), decisive or [_aim(call, working, [])])
-    return Finding("failure", "a failure", True, purpose, text, marks, signature)
+    return CallResult("failure", "a failure", True, purpose, text, marks, signature)
 
 
 def abridged(command: str) -> str:
@@ -168,4 +168,4 @@ def _aim(call: Call, working: Sequence[Command], hazards: Sequence[Hazard]) -> s
     risky = {hazard.program for hazard in hazards}
     chosen = [command for command in working if not risky or command.program in risky]
     aims = [" ".join([one.program, *one.operands, one.fed]).strip("; /") for one in chosen]
-    return steady(("; ".join(aims) or call.command)[:1000], call.cwd)
+    return normalise_error(("; ".join(aims) or call.command)[:1000], call.cwd)

@@ -10,7 +10,7 @@ from ...messages.learning import Call
 from .calls import abridged, commands_of
 from .noise import respells
 from .purposes import at_work, edited_by, purpose_of
-from .relatedness import Failure, answers, is_retry, stands_in, words_of
+from .relatedness import FailedCall, answers, is_retry, stands_in, words_of
 from .shell import Command
 
 _MOST_FILES = 8
@@ -39,12 +39,12 @@ def is_a_step(call: Call) -> bool:
     return bool(call.edited or at_work(commands_of(call)) or call.tool.startswith("mcp__"))
 
 
-def bears_on(call: Call, failure: Failure) -> bool:
+def bears_on(call: Call, failure: FailedCall) -> bool:
     """Whether this call, as the newest of its session, can change what the fix is."""
     return is_retry(call, failure) or stands_in(call, failure) or answers(call, failure)
 
 
-def latest_fix(steps: Sequence[Step], occurrences: Mapping[str, Failure]) -> Fix | None:
+def latest_fix(steps: Sequence[Step], occurrences: Mapping[str, FailedCall]) -> Fix | None:
     """The last fix of one failure, whose `occurrences` are among `steps`, by event.
 
     It is worked out from all the steps each time, so the order of their arrival cannot matter.
@@ -59,7 +59,9 @@ def latest_fix(steps: Sequence[Step], occurrences: Mapping[str, Failure]) -> Fix
     return latest
 
 
-def _fix_for(failure: Failure, memory: str | None, later: Sequence[Step]) -> tuple[Fix | None, int]:
+def _fix_for(
+    failure: FailedCall, memory: str | None, later: Sequence[Step]
+) -> tuple[Fix | None, int]:
     """The fix, if any, and how many of the later steps it took to settle the matter."""
     tried: list[Step] = []
     for taken, step in enumerate(later, 1):
@@ -81,18 +83,18 @@ def _fix_for(failure: Failure, memory: str | None, later: Sequence[Step]) -> tup
     return _described(remedies) if remedies else None, len(later)
 
 
-def _after_retry(failure: Failure, changes: list[Step], retry: Step) -> Fix | None:
+def _after_retry(failure: FailedCall, changes: list[Step], retry: Step) -> Fix | None:
     before, after = words_of(failure.call), words_of(retry.call)
     if not changes and before == after:
         return None  # it passed by itself
     return _described([*changes, retry] if after - before or not changes else changes, retry)
 
 
-def _remedies(tried: Sequence[Step], failure: Failure) -> list[Step]:
+def _remedies(tried: Sequence[Step], failure: FailedCall) -> list[Step]:
     return [step for step in tried if answers(step.call, failure)]
 
 
-def _changes(tried: Sequence[Step], failure: Failure) -> list[Step]:
+def _changes(tried: Sequence[Step], failure: FailedCall) -> list[Step]:
     """Of the calls between a failure and its passing, those that can have made the difference."""
     likely = [step for step in tried if step.call.edited or answers(step.call, failure)]
     failed = at_work(commands_of(failure.call))

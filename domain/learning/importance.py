@@ -3,11 +3,16 @@
 from msgspec.structs import asdict, replace
 
 from ...config.settings import GateSettings, ImportanceSettings
-from ...messages.learning import Finding, Nature, Parts, Purpose
+from ...messages.learning import CallResult, ImportanceParts, Purpose, ResultKind
 
 GRAVE = 70
 _HALF_LIFE_SECONDS = 14 * 86_400
-_SEVERITY: dict[Nature, float] = {"near miss": 1.0, "failure": 0.4, "transient": 0.1, "slip": 0.05}
+_SEVERITY: dict[ResultKind, float] = {
+    "near miss": 1.0,
+    "failure": 0.4,
+    "transient": 0.1,
+    "slip": 0.05,
+}
 _SEVERITY_OF_FAILED: dict[Purpose, float] = {
     "deploy": 0.65,
     "install": 0.5,
@@ -17,16 +22,16 @@ _SEVERITY_OF_FAILED: dict[Purpose, float] = {
 }
 
 
-A_CORRECTION = Parts(severity=0.6, novelty=1.0, actionability=1.0, correction=1.0)
-A_STANDING_RULE = Parts(severity=0.6, novelty=1.0, actionability=1.0)
-A_RISKY_ACTION = Parts(severity=1.0, actionability=1.0)
+A_CORRECTION = ImportanceParts(severity=0.6, novelty=1.0, actionability=1.0, correction=1.0)
+A_STANDING_RULE = ImportanceParts(severity=0.6, novelty=1.0, actionability=1.0)
+A_RISKY_ACTION = ImportanceParts(severity=1.0, actionability=1.0)
 
 
-def importance(parts: Parts, weights: ImportanceSettings) -> int:
+def importance(parts: ImportanceParts, weights: ImportanceSettings) -> int:
     return min(100, int(round(sum(points(parts, weights).values()), 1) + 0.5))
 
 
-def points(parts: Parts, weights: ImportanceSettings) -> dict[str, float]:
+def points(parts: ImportanceParts, weights: ImportanceSettings) -> dict[str, float]:
     """What each part adds to the importance."""
     weight = asdict(weights)
     # Nothing is both new and repeated, so the highest score counts only the heavier of the two.
@@ -36,34 +41,34 @@ def points(parts: Parts, weights: ImportanceSettings) -> dict[str, float]:
     }
 
 
-def first_parts(finding: Finding, novelty: float = 0.0) -> Parts:
+def first_parts(finding: CallResult, novelty: float = 0.0) -> ImportanceParts:
     """The parts of a call's result, taken by itself."""
     severity = _SEVERITY.get(finding.nature, 0.0)
     if finding.nature == "near miss":
-        return Parts(severity, novelty, actionability=1.0)
+        return ImportanceParts(severity, novelty, actionability=1.0)
     if finding.nature == "failure":
         severity = _SEVERITY_OF_FAILED.get(finding.purpose, severity)
-        return Parts(severity, novelty, actionability=0.8 if finding.marks else 0.4)
-    return Parts(severity)
+        return ImportanceParts(severity, novelty, actionability=0.8 if finding.marks else 0.4)
+    return ImportanceParts(severity)
 
 
-def parts_now(first: Parts, occurrences: int, has_fix: bool) -> Parts:
+def parts_now(first: ImportanceParts, occurrences: int, has_fix: bool) -> ImportanceParts:
     """The second time says most: that it was no accident. Each further one adds a little."""
     if occurrences > 1:
         first = replace(first, novelty=0.0, repetition=min(1.0, 0.3 + 0.05 * occurrences))
     return replace(first, correction=1.0) if has_fix else first
 
 
-def corrected(parts: Parts) -> Parts:
+def corrected(parts: ImportanceParts) -> ImportanceParts:
     """A correction tells what not to do, which is half of knowing the fix."""
     return replace(parts, correction=0.5)
 
 
-def aged(parts: Parts, seconds: float) -> Parts:
+def aged(parts: ImportanceParts, seconds: float) -> ImportanceParts:
     return replace(parts, recency=0.5 ** (max(seconds, 0.0) / _HALF_LIFE_SECONDS))
 
 
-def refusal(finding: Finding, score: int, gate: GateSettings) -> str | None:
+def refusal(finding: CallResult, score: int, gate: GateSettings) -> str | None:
     """Why the gate turns a failed call away, or None if it is worth a memory."""
     if finding.nature == "transient":
         return f"transient noise: {finding.reason}"

@@ -9,7 +9,7 @@ _MOST_MARKS = 20_000
 _MOST_WAITING = 64
 
 
-class LearnedMarks:
+class KnownErrorLines:
     """An Aho-Corasick automaton cannot grow, so new marks wait beside it until it is rebuilt."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ...messages.learning import Lesson
+from ...messages.learning import ParsedRule
 from ..text.shape import own_words
 from .tables import any_of
 
@@ -110,15 +110,15 @@ _STANDING = any_of(
 _ALWAYS = any_of(rf"^always {_NO_REPORT}\w+ \S")
 
 
-def lessons_in(prompt: str) -> list[Lesson]:
+def rules_in(prompt: str) -> list[ParsedRule]:
     """What `prompt` lays down for later. A question or pasted text lays down nothing."""
     sentences = list(_sentences(prompt[:_LONGEST_PROMPT]))
-    lessons: list[Lesson] = []
+    lessons: list[ParsedRule] = []
     while sentences and len(lessons) < _MOST_LESSONS:
-        lesson = lesson_of(sentences.pop(0))
+        lesson = parse_rule(sentences.pop(0))
         # "Don't use pip. Use uv." is one correction in two sentences.
         if lesson and lesson.avoid and not lesson.prefer and sentences:
-            whole = lesson_of(f"{lesson.text} {sentences[0]}")
+            whole = parse_rule(f"{lesson.text} {sentences[0]}")
             if whole and whole.prefer:
                 lesson = whole
                 del sentences[0]
@@ -128,7 +128,7 @@ def lessons_in(prompt: str) -> list[Lesson]:
 
 
 @lru_cache(maxsize=2048)  # every stored rule is read again before each tool call
-def lesson_of(sentence: str) -> Lesson | None:
+def parse_rule(sentence: str) -> ParsedRule | None:
     said = " ".join(sentence.replace("’", "'").replace("**", "").split())
     said = _TAG_QUESTION.sub("", said)
     if len(said) > _LONGEST_SENTENCE or _QUESTION.search(said) or _FOR_NOW.search(said):
@@ -138,10 +138,10 @@ def lesson_of(sentence: str) -> Lesson | None:
         if found := next(filter(None, (form.match(clause) for form in _CORRECTIONS)), None):
             avoid, prefer = (found.groupdict().get(side, "") for side in ("avoid", "prefer"))
             if not _POINTS_AT_THE_MOMENT.match(prefer or avoid):
-                return Lesson("correction", sentence, avoid, prefer)
+                return ParsedRule("correction", sentence, avoid, prefer)
     standing = _STANDING.search(said) and not _REPORTED.search(said)
     if len(said.split()) >= 3 and (standing or any(map(_ALWAYS.match, clauses))):
-        return Lesson("statement", sentence)
+        return ParsedRule("statement", sentence)
     return None
 
 

@@ -39,7 +39,7 @@ _COSMETIC = words("-q -v -vv -x -s --verbose --quiet")
 _VAGUE = KNOWN_ACTIONS | words("run the file error src lib app main origin dev python node")
 
 
-class Failure(Struct, frozen=True):
+class FailedCall(Struct, frozen=True):
     call: Call
     lines: tuple[str, ...]
     causes: tuple[str, ...]
@@ -47,11 +47,11 @@ class Failure(Struct, frozen=True):
 
 
 @lru_cache(maxsize=32)  # each call that follows a failure is held against it
-def failure_of(call: Call, printed: str) -> Failure:
+def failure_of(call: Call, printed: str) -> FailedCall:
     lines = output.lines_of(printed)
     causes = output.causes(lines)
     text = "\n".join([call.command, *causes, *output.failed_tests(lines).values()])
-    return Failure(call, tuple(lines), tuple(causes), text)
+    return FailedCall(call, tuple(lines), tuple(causes), text)
 
 
 def words_of(call: Call) -> set[str]:
@@ -60,7 +60,7 @@ def words_of(call: Call) -> set[str]:
     return set(line.split()) - _COSMETIC
 
 
-def is_retry(later: Call, failure: Failure) -> bool:
+def is_retry(later: Call, failure: FailedCall) -> bool:
     """Whether `later` does the work of the failed call, perhaps with other options."""
     if not failure.call.shell:
         return failure.call.tool == later.tool
@@ -130,7 +130,7 @@ def _alike(wanted: Sequence[str], done: Sequence[str]) -> bool:
     return len(one & other) > 0.6 * min(len(one), len(other)) or one == other
 
 
-def stands_in(later: Call, failure: Failure) -> bool:
+def stands_in(later: Call, failure: FailedCall) -> bool:
     """Whether `later` replaces a name that the error called unknown, as `make test` for `check`."""
     wanted, done = at_work(commands_of(failure.call)), at_work(commands_of(later))
     if not wanted or not done:
@@ -159,7 +159,7 @@ def stands_in(later: Call, failure: Failure) -> bool:
     return swapped and dropped <= complaint and not other_work
 
 
-def answers(later: Call, failure: Failure) -> bool:
+def answers(later: Call, failure: FailedCall) -> bool:
     """Whether `later` does what the error asked for: its advice, or a remedy for what it names."""
     error = "\n".join(failure.causes).lower()
     return any(
@@ -168,7 +168,7 @@ def answers(later: Call, failure: Failure) -> bool:
     )
 
 
-def _is_advised(command: Command, failure: Failure) -> bool:
+def _is_advised(command: Command, failure: FailedCall) -> bool:
     spoken = (command.program, action_of(command))
     own = {(one.program, action_of(one)) for one in commands_of(failure.call)}
     advice = rf"(?:['\"`(]|\b(?i:run|try|use) |^){re.escape(' '.join(spoken))}\b"

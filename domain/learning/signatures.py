@@ -45,7 +45,7 @@ _WORDING = words("""
     """)
 
 
-def steady(line: str, cwd: str | None = None) -> str:
+def normalise_error(line: str, cwd: str | None = None) -> str:
     """`line` without what varies between runs: times, temporary paths, ports, hashes, durations."""
     if cwd and len(cwd) > 1:
         line = line.replace(f"{cwd}/", "/").replace(cwd, "/.")
@@ -79,7 +79,7 @@ def name_the_same_things(one: str, other: str) -> bool:
     A model puts "no module named yaml" right beside "no module named redis". So they are apart
     when each names something that the other does not, or when one sentence has two fillings.
     """
-    one, other = (" ".join(map(steady, text.split("\n"))) for text in (one, other))
+    one, other = (" ".join(map(normalise_error, text.split("\n"))) for text in (one, other))
     names, other_names = ({m[1] or m[2] for m in _NAME.finditer(text)} for text in (one, other))
     if any(name not in other for name in names) and any(name not in one for name in other_names):
         return False

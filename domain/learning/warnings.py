@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from ...messages.learning import Call, Finding, Lesson
+from ...messages.learning import Call, CallResult, ParsedRule
 from .calls import commands_of, hazards_in
 from .purposes import KNOWN_PROGRAMS, action_of, at_work, operands_of
 from .shell import Command
@@ -34,12 +34,12 @@ def likeness_of(call: Call, *, bare: bool = False) -> list[str]:
     return [signature_of("like", [key]) for key in list(dict.fromkeys(keys))[-4:]]
 
 
-def error_key(finding: Finding) -> list[str]:
+def error_key(finding: CallResult) -> list[str]:
     """The key that one error has through any command, as `make test` and `pytest` show it."""
     return [signature_of("error", finding.marks[:2])] if finding.marks else []
 
 
-def broken_by(commands: Sequence[Command], lessons: Iterable[Lesson]) -> Iterator[Lesson]:
+def broken_by(commands: Sequence[Command], lessons: Iterable[ParsedRule]) -> Iterator[ParsedRule]:
     """The corrections that a command breaks, by doing what one forbids and not what it asks."""
     uses = [(command, _used_by(command)) for command in commands]
     for lesson in lessons:
@@ -55,7 +55,7 @@ def broken_by(commands: Sequence[Command], lessons: Iterable[Lesson]) -> Iterato
                 break
 
 
-def standing(newest_first: Iterable[Lesson]) -> Iterator[Lesson]:
+def rules_in_force(newest_first: Iterable[ParsedRule]) -> Iterator[ParsedRule]:
     """The lessons that no newer one repeats or overturns."""
     settled: set[tuple[str, tuple[str, ...]]] = set()
     for lesson in newest_first:
@@ -67,7 +67,7 @@ def standing(newest_first: Iterable[Lesson]) -> Iterator[Lesson]:
         settled |= {avoided, (scope, _terms(lesson.prefer)), (scope, ("not", *avoided[1]))}
 
 
-def _scope(lesson: Lesson) -> str:
+def _scope(lesson: ParsedRule) -> str:
     narrowed = re.search(r" (?:for|when|without|unless|before|after|in(?! this)) .*\w", lesson.text)
     return narrowed[0].lower() if narrowed else ""
 

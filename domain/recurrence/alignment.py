@@ -8,10 +8,10 @@ import msgspec
 
 from . import thesaurus
 from .stems import stem_of
-from .words import Reading, Sort, Word
+from .words import ClaimWord, ParsedClaim, WordClass
 
 _SHARED_ROOT = 4
-_ORDINARY = (Sort.PLAIN, Sort.ACTION)
+_ORDINARY = (WordClass.PLAIN, WordClass.ACTION)
 
 # What an unmatched word weighs beside a plain one that is simply added: less if it may be a
 # rewording, and more if it is a name, a number or code.
@@ -22,11 +22,11 @@ _SPECIFIC = 1.5
 class Alignment(msgspec.Struct, frozen=True):
     """Two readings in one vocabulary: words that answer to each other have the same stem."""
 
-    first: tuple[Word, ...]
-    second: tuple[Word, ...]
+    first: tuple[ClaimWord, ...]
+    second: tuple[ClaimWord, ...]
     shared: frozenset[str]
-    only_first: tuple[Word, ...]
-    only_second: tuple[Word, ...]
+    only_first: tuple[ClaimWord, ...]
+    only_second: tuple[ClaimWord, ...]
 
     def widest_gap(self) -> float:
         """The heaviest run of words, in either statement, that the other has nothing for."""
@@ -42,7 +42,7 @@ class Alignment(msgspec.Struct, frozen=True):
             default=0.0,
         )
 
-    def replacements(self) -> Iterator[tuple[Word, Word]]:
+    def replacements(self) -> Iterator[tuple[ClaimWord, ClaimWord]]:
         """Unmatched words that stand in the same place in the two statements."""
         theirs = _gaps(self.second, self.shared)
         for place, word in _gaps(self.first, self.shared).items():
@@ -50,7 +50,7 @@ class Alignment(msgspec.Struct, frozen=True):
                 yield word, theirs[place]
 
 
-def align(first: Reading, second: Reading) -> Alignment:
+def align(first: ParsedClaim, second: ParsedClaim) -> Alignment:
     """Pair words by stem, by initials, as one word or two, and then by a common root."""
     ours = _joined(_abbreviated(first, second), second.stems)
     theirs = _joined(_abbreviated(second, first), first.stems)
@@ -69,15 +69,15 @@ def align(first: Reading, second: Reading) -> Alignment:
     return Alignment(ours, theirs, shared, _left_over(ours, shared), _left_over(theirs, shared))
 
 
-def _content(words: Sequence[Word]) -> list[Word]:
-    return [word for word in words if word.sort is not Sort.LINK]
+def _content(words: Sequence[ClaimWord]) -> list[ClaimWord]:
+    return [word for word in words if word.sort is not WordClass.LINK]
 
 
-def _left_over(words: Sequence[Word], shared: frozenset[str]) -> tuple[Word, ...]:
+def _left_over(words: Sequence[ClaimWord], shared: frozenset[str]) -> tuple[ClaimWord, ...]:
     return tuple({w.stem: w for w in _content(words) if w.stem not in shared}.values())
 
 
-def _gaps(words: Sequence[Word], shared: frozenset[str]) -> dict[tuple[str, str], Word]:
+def _gaps(words: Sequence[ClaimWord], shared: frozenset[str]) -> dict[tuple[str, str], ClaimWord]:
     """The last word of each unmatched run, by the matched stems on either side of it."""
     content = _content(words)
     anchors = [-1, *(at for at, word in enumerate(content) if word.stem in shared), len(content)]
@@ -85,19 +85,19 @@ def _gaps(words: Sequence[Word], shared: frozenset[str]) -> dict[tuple[str, str]
     return {(stems[a], stems[b]): content[b - 1] for a, b in pairwise(anchors) if b - a > 1}
 
 
-def _joined(words: Sequence[Word], other: frozenset[str]) -> tuple[Word, ...]:
+def _joined(words: Sequence[ClaimWord], other: frozenset[str]) -> tuple[ClaimWord, ...]:
     """Write "back end" as one word where the other statement has "backend"."""
-    joined: list[Word] = []
+    joined: list[ClaimWord] = []
     for word in words:
         whole = joined[-1].said + word.said if joined else ""
         if whole.isalpha() and (stem := stem_of(whole.casefold())) in other:
-            joined[-1] = Word(whole, stem, Sort.PLAIN, word.clause, word.denied)
+            joined[-1] = ClaimWord(whole, stem, WordClass.PLAIN, word.clause, word.denied)
         else:
             joined.append(word)
     return tuple(joined)
 
 
-def _abbreviated(reading: Reading, other: Reading) -> Sequence[Word]:
+def _abbreviated(reading: ParsedClaim, other: ParsedClaim) -> Sequence[ClaimWord]:
     """Write "continuous integration" as "CI" where only the other statement has that."""
     shorts = {w.said: w for w in other.words if w.said.isupper() and w.stem not in reading.stems}
     if not shorts:
@@ -106,14 +106,17 @@ def _abbreviated(reading: Reading, other: Reading) -> Sequence[Word]:
     initials = "".join("." if w.stem in other.stems else w.said.upper()[0] for w in words)
     for said, short in shorts.items():
         if len(said) > 1 and said.isalpha() and (at := initials.find(said)) >= 0:
-            whole = Word(said, short.stem, short.sort, words[at].clause, words[at].denied)
+            whole = ClaimWord(said, short.stem, short.sort, words[at].clause, words[at].denied)
             words[at : at + len(said)] = [whole]
             initials = initials.replace(said, ".", 1)
     return words
 
 
-def _akin(one: Word, other: Word) -> bool:
+def _akin(one: ClaimWord, other: ClaimWord) -> bool:
     """Whether two words differ only in their endings, as "migrate" and "migration" do."""
     root = len(commonprefix([one.stem, other.stem]))  # noqa: RUF071 (words, not paths)
     endings = {one.stem[root:], other.stem[root:]}
-    return {one.sort, other.sort} <= {*_ORDINARY, Sort.NAME} and endings <= thesaurus.DERIVATIONS
+    return {one.sort, other.sort} <= {
+        *_ORDINARY,
+        WordClass.NAME,
+    } and endings <= thesaurus.DERIVATIONS

@@ -4,7 +4,7 @@ import msgspec
 
 from .alignment import Alignment, align
 from .conflict import Conflict, conflict_in
-from .words import LONGEST_READ, Sort, read
+from .words import LONGEST_READ, WordClass, read
 
 # The model's distance is stretched by the longest run of words that one statement has and the
 # other lacks. Scattered single words are a paraphrase; several in a row are another claim.
@@ -61,7 +61,7 @@ def compare(first: str, second: str, cosine: float) -> Comparison:
 def _stretch(pair: Alignment) -> float:
     stretch = _STRETCH + _STRETCH_PER_WORD * min(pair.widest_gap(), _WIDEST_GAP)
     spare = [word.sort for word in pair.only_first + pair.only_second]
-    if len(spare) == 2 and Sort.ACTION not in spare and any(pair.replacements()):
+    if len(spare) == 2 and WordClass.ACTION not in spare and any(pair.replacements()):
         # One noun has replaced another, and each word around them has diluted their distance.
         return max(stretch, _DILUTION * len(pair.shared))
     # One word in common is too little to overrule the model.
@@ -88,7 +88,7 @@ def _denied_replacement(pair: Alignment) -> bool:
 def _number_added(pair: Alignment) -> bool:
     """All else being equal, "two hours" is not "an hour"."""
     spare = pair.only_first + pair.only_second
-    return len(spare) == 1 and spare[0].sort is Sort.NUMBER and spare[0].said.lower() != "one"
+    return len(spare) == 1 and spare[0].sort is WordClass.NUMBER and spare[0].said.lower() != "one"
 
 
 # Cases in which the vectors cannot be trusted, although the guard has found no conflict.

@@ -8,7 +8,7 @@ import msgspec
 from . import grammar, thesaurus
 from .alignment import Alignment
 from .stems import stem_of
-from .words import Sort, Word
+from .words import ClaimWord, WordClass
 
 _GROUPS = [frozenset(map(stem_of, group)) for group in thesaurus.RIVALS]
 _RIVALS = {
@@ -24,7 +24,7 @@ class Conflict(msgspec.Struct, frozen=True):
     """`reason` quotes neither statement. `words` are the two that clash, where two do."""
 
     reason: str
-    words: tuple[Word, ...] = ()
+    words: tuple[ClaimWord, ...] = ()
     # Two names may as well be two subjects, of which the same thing is true.
     certain: bool = True
 
@@ -53,17 +53,17 @@ def _one_clause(pair: Alignment, stems: frozenset[str]) -> bool:
     )
 
 
-def _denied(words: Sequence[Word], shared: frozenset[str]) -> frozenset[str]:
+def _denied(words: Sequence[ClaimWord], shared: frozenset[str]) -> frozenset[str]:
     """The shared stems that are denied each time they occur."""
     return shared - {word.stem for word in words if not word.denied}
 
 
 def _numbers(pair: Alignment) -> Conflict | None:
-    words = _one_of_each(pair, Sort.NUMBER)
+    words = _one_of_each(pair, WordClass.NUMBER)
     return Conflict("A number or version differs.", words) if words else None
 
 
-def _one_of_each(pair: Alignment, sort: Sort) -> tuple[Word, ...]:
+def _one_of_each(pair: Alignment, sort: WordClass) -> tuple[ClaimWord, ...]:
     ours, theirs = (
         [word for word in words if word.sort is sort]
         for words in (pair.only_first, pair.only_second)
@@ -81,11 +81,11 @@ def _rivals(pair: Alignment) -> Conflict | None:
     return None
 
 
-def _rivals_of(word: Word) -> Iterator[str]:
+def _rivals_of(word: ClaimWord) -> Iterator[str]:
     yield from _RIVALS.get(word.stem, ())
     said = word.said.lower()
     for prefix in thesaurus.REVERSING_PREFIXES:
-        if len(said) >= _SHORTEST_REVERSED and word.sort is not Sort.NUMBER:
+        if len(said) >= _SHORTEST_REVERSED and word.sort is not WordClass.NUMBER:
             yield stem_of(prefix + said)
         if said.startswith(prefix) and len(said) - len(prefix) >= _SHORTEST_REVERSED:
             yield stem_of(said.removeprefix(prefix))
@@ -100,12 +100,12 @@ def _directions(pair: Alignment) -> Conflict | None:
     return None
 
 
-def _links(words: Sequence[Word]) -> defaultdict[str, set[str]]:
+def _links(words: Sequence[ClaimWord]) -> defaultdict[str, set[str]]:
     """Each link, with the stems that it leads to."""
     leads_to: defaultdict[str, set[str]] = defaultdict(set)
     following = ""
     for word in reversed(words):
-        if word.sort is Sort.LINK:
+        if word.sort is WordClass.LINK:
             leads_to[word.stem].add(following)
         else:
             following = word.stem
@@ -119,7 +119,7 @@ def _sequence(pair: Alignment) -> Conflict | None:
     return None
 
 
-def _later(words: Sequence[Word], shared: frozenset[str]) -> frozenset[str]:
+def _later(words: Sequence[ClaimWord], shared: frozenset[str]) -> frozenset[str]:
     """What happens second, by the statement's one "before" or "after"."""
     pivots = [at for at, word in enumerate(words) if word.stem in ("before", "after")]
     if len(pivots) != 1:
@@ -144,12 +144,12 @@ def _swap(pair: Alignment) -> Conflict | None:
     return None
 
 
-def _skeleton(words: Sequence[Word], shared: frozenset[str]) -> list[str]:
+def _skeleton(words: Sequence[ClaimWord], shared: frozenset[str]) -> list[str]:
     """The shared words and the links that lead to them, which tell a passive from a swap."""
     return [
         word.stem
         for word, following in zip(words, [*words[1:], *words[-1:]], strict=True)
-        if word.stem in shared or (word.sort is Sort.LINK and following.stem in shared)
+        if word.stem in shared or (word.sort is WordClass.LINK and following.stem in shared)
     ]
 
 
@@ -164,11 +164,11 @@ def _names(pair: Alignment) -> Conflict | None:
     clashes = [
         words
         for words in pair.replacements()
-        if (sorts := {word.sort for word in words}) == {Sort.NAME} or Sort.CODE in sorts
+        if (sorts := {word.sort for word in words}) == {WordClass.NAME} or WordClass.CODE in sorts
     ]
     # Out of place, a name on each side is a clash only when little else differs.
     few = max(len(pair.only_first), len(pair.only_second)) <= 2
-    moved = [_one_of_each(pair, Sort.CODE), _one_of_each(pair, Sort.NAME) if few else ()]
+    moved = [_one_of_each(pair, WordClass.CODE), _one_of_each(pair, WordClass.NAME) if few else ()]
     for words in (*clashes, *moved):
         if words and words[0].denied == words[1].denied:
             return Conflict("A name or identifier differs.", words, certain=False)

@@ -6,19 +6,19 @@ Keys name clusters and not their members, so a rejection holds when the same is 
 from collections.abc import Iterator, Sequence
 
 from ...messages.triage import Proposal
-from .settling import Clash, Neighbour, Saying
+from .claims import Claim, Contradiction, Neighbour
 
 _TITLE_LENGTH = 80
 
 
-def for_recurrence(new: Saying, agreeing: Sequence[Saying], merged: int) -> Iterator[Proposal]:
+def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterator[Proposal]:
     """A note and a merge. `merged` counts what the canonical supersedes already."""
     canonical, *rest = agreeing
-    members = [canonical, *(saying for saying in (*rest, new) if not saying.is_superseded)]
+    members = [canonical, *(claim for claim in (*rest, new) if not claim.is_superseded)]
     if canonical.is_superseded or len(members) < 2:
         return
-    ids = tuple(saying.id for saying in members)
-    sessions = len({saying.occasion for saying in members})
+    ids = tuple(claim.id for claim in members)
+    sessions = len({claim.occasion for claim in members})
     weight = sessions / (sessions + 3)
     # A correction was proposed as a note when it was given.
     if canonical.kind == "statement" and not canonical.is_approved:
@@ -40,32 +40,32 @@ def for_recurrence(new: Saying, agreeing: Sequence[Saying], merged: int) -> Iter
     )
 
 
-def for_conflict(new: Saying, cluster: str, clashes: Sequence[Clash]) -> Iterator[Proposal]:
+def for_conflict(new: Claim, cluster: str, clashes: Sequence[Contradiction]) -> Iterator[Proposal]:
     """One item, about the closest memory that `new` contradicts, and its restatements."""
-    standing = [clash for clash in clashes if not clash.saying.is_superseded]
+    standing = [clash for clash in clashes if not clash.claim.is_superseded]
     if new.is_superseded or not standing:
         return
     other, cosine, reason = standing[0]
-    sides = [new, *(clash.saying for clash in standing if clash.saying.cluster == other.cluster)]
-    sides.sort(key=lambda saying: saying.age_order, reverse=True)
+    sides = [new, *(clash.claim for clash in standing if clash.claim.cluster == other.cluster)]
+    sides.sort(key=lambda claim: claim.age_order, reverse=True)
     yield Proposal(
         key=_between("conflict", cluster, other.cluster),
         type="conflict",
         title=_quoted(sides[0]),
         reason=reason,
-        memories=tuple(saying.id for saying in sides),
+        memories=tuple(claim.id for claim in sides),
         score=min(1.0, 0.5 + 0.5 * cosine),
     )
 
 
-def for_link(new: Saying, cluster: str, related: Neighbour | None) -> Iterator[Proposal]:
-    if related and not (new.is_superseded or related.saying.is_superseded):
+def for_link(new: Claim, cluster: str, related: Neighbour | None) -> Iterator[Proposal]:
+    if related and not (new.is_superseded or related.claim.is_superseded):
         yield Proposal(
-            key=_between("link", cluster, related.saying.cluster),
+            key=_between("link", cluster, related.claim.cluster),
             type="link",
             title=_quoted(new),
             reason="These belong to different projects, and are close in meaning.",
-            memories=(new.id, related.saying.id),
+            memories=(new.id, related.claim.id),
             score=0.4 * related.cosine,
         )
 
@@ -74,6 +74,6 @@ def _between(type: str, *clusters: str) -> str:
     return ":".join((type, *sorted(clusters)))
 
 
-def _quoted(saying: Saying) -> str:
-    line = " ".join(saying.text[: _TITLE_LENGTH * 8].split())
+def _quoted(claim: Claim) -> str:
+    line = " ".join(claim.text[: _TITLE_LENGTH * 8].split())
     return line if len(line) <= _TITLE_LENGTH else f"{line[: _TITLE_LENGTH - 1]}…"

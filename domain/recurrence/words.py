@@ -52,7 +52,7 @@ class _Token(NamedTuple):
 _AND = _Token("word", "and", "and")
 
 
-class Sort(Enum):
+class WordClass(Enum):
     PLAIN = auto()
     ACTION = auto()
     NAME = auto()
@@ -61,23 +61,23 @@ class Sort(Enum):
     LINK = auto()
 
 
-class Word(msgspec.Struct, frozen=True):
+class ClaimWord(msgspec.Struct, frozen=True):
     said: str
     stem: str
-    sort: Sort
+    sort: WordClass
     clause: int
     denied: bool
 
 
-class Reading(msgspec.Struct, frozen=True):
+class ParsedClaim(msgspec.Struct, frozen=True):
     """What the comparison needs of one statement. `stems` leaves the links out."""
 
-    words: tuple[Word, ...]
+    words: tuple[ClaimWord, ...]
     stems: frozenset[str]
 
 
 @lru_cache(maxsize=1024)
-def read(text: str) -> Reading:
+def read(text: str) -> ParsedClaim:
     """The words of `text` that bear on its meaning."""
     clauses = list(_clauses(_plain(text[:LONGEST_READ])))
     # In a headline, or when shouting, a capital marks no name.
@@ -88,7 +88,9 @@ def read(text: str) -> Reading:
         for number, clause in enumerate(clauses)
         for word in _words_of(clause, number, capitals_tell)
     )
-    return Reading(words, frozenset(word.stem for word in words if word.sort is not Sort.LINK))
+    return ParsedClaim(
+        words, frozenset(word.stem for word in words if word.sort is not WordClass.LINK)
+    )
 
 
 def _plain(text: str) -> str:
@@ -161,7 +163,7 @@ def _denials(words: list[str]) -> Iterator[bool]:
         yield denied ^ aside
 
 
-def _words_of(clause: list[_Token], number: int, capitals_tell: bool) -> Iterator[Word]:
+def _words_of(clause: list[_Token], number: int, capitals_tell: bool) -> Iterator[ClaimWord]:
     lows = [token.low for token in clause]
     around = zip(["", *lows], [*lows[1:], ""], strict=False)
     for token, (before, after), denied in zip(clause, around, _denials(lows), strict=False):
@@ -169,24 +171,27 @@ def _words_of(clause: list[_Token], number: int, capitals_tell: bool) -> Iterato
         opens = not before or (before == "and" and token is clause[1])
         capital = capitals_tell and not opens and said[0].isupper() and said != "I"
         if group == "number" or low in grammar.NUMBERS:
-            stem, sort = grammar.NUMBERS.get(low, low.lstrip("v").replace(",", "")), Sort.NUMBER
+            stem, sort = (
+                grammar.NUMBERS.get(low, low.lstrip("v").replace(",", "")),
+                WordClass.NUMBER,
+            )
         elif _INITIALS.fullmatch(low):
-            stem, sort = low.replace(".", ""), Sort.NAME
+            stem, sort = low.replace(".", ""), WordClass.NAME
         elif group in ("code", "operator") or _LOOKS_LIKE_CODE.search(said):
             # The case of a short flag is its meaning: -d and -D.
-            stem, sort = said if said.startswith("-") else long_form(low), Sort.CODE
+            stem, sort = said if said.startswith("-") else long_form(low), WordClass.CODE
         elif low in grammar.LINKS:
-            stem, sort = low, Sort.LINK
+            stem, sort = low, WordClass.LINK
         elif low in grammar.DENIES or _is_filler(token, capital):
             continue
         else:
-            stem, sort = stem_of(grammar.REVERSES.get(low, low)), Sort.PLAIN
+            stem, sort = stem_of(grammar.REVERSES.get(low, low)), WordClass.PLAIN
             acts = _acts(before, low, after)
             if capital or group != "word" or (not acts and _stands_bare(before, low, after)):
-                sort = Sort.NAME
+                sort = WordClass.NAME
             elif acts:
-                sort = Sort.ACTION
-        yield Word(said, stem, sort, number, denied)
+                sort = WordClass.ACTION
+        yield ClaimWord(said, stem, sort, number, denied)
 
 
 def _is_filler(token: _Token, capital: bool) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from posixpath import basename
 
 from ...messages.memories import Memory
-from ...messages.triage import Candidate, Proposal
+from ...messages.triage import Proposal, ProposalCandidate
 from ..text import frontmatter
 from ..text.redaction import redact
 from .items import (
@@ -16,7 +16,7 @@ from .items import (
     FORMAT,
     QUOTATION,
     REASON_LABEL,
-    account_of,
+    evidence_of,
     item_of,
     one_line,
     split_evidence,
@@ -39,7 +39,7 @@ def filename_of(proposal: Proposal) -> str:
     return f"{slug if len(slug) <= 48 else slug[:49].rpartition('-')[0]}.md"
 
 
-def text_of(candidate: Candidate, at: str) -> str:
+def text_of(candidate: ProposalCandidate, at: str) -> str:
     """A page that can be judged by itself."""
     proposal, memories = candidate.proposal, candidate.memories
     fields: dict[str, frontmatter.Value] = {
@@ -99,7 +99,7 @@ def scrubbed(text: str, forgotten: Mapping[str, Memory]) -> str | None:
         return frontmatter.stamp(kept.encode(), {"memories": rest}).decode()
 
     body = frontmatter.unstamp(text.encode(), _OWN_FIELDS).decode() if page.problem else page.body
-    theirs = _OWN_TEXT.sub("", account_of(frontmatter.Page({"riffle": "1"}, body)).text)
+    theirs = _OWN_TEXT.sub("", evidence_of(frontmatter.Page({"riffle": "1"}, body)).text)
     theirs = _without_phrases(theirs, gone, page.text("title"))
     if not theirs:
         return None

@@ -9,7 +9,7 @@ import msgspec
 
 from ...messages.events import moment
 from ...messages.memories import Draft
-from ...messages.triage import Item, ItemType, Listed
+from ...messages.triage import Item, ItemType, PendingItem
 from ..text import frontmatter
 from ..text.redaction import redact
 from ..text.sections import markup_of, sections_of
@@ -47,7 +47,7 @@ class Quotation(msgspec.Struct, frozen=True):
     text: str
 
 
-class Account(msgspec.Struct, frozen=True):
+class ItemEvidence(msgspec.Struct, frozen=True):
     """The body of an item: what it says, and apart from that, why it was raised."""
 
     text: str
@@ -75,9 +75,9 @@ def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
     )
 
 
-def listed(item: Item, now: float, stale_days: float) -> Listed:
+def listed(item: Item, now: float, stale_days: float) -> PendingItem:
     days = max(0.0, now - item.since) / DAY
-    return Listed(
+    return PendingItem(
         filename=item.filename,
         type=item.type,
         title=item.title,
@@ -93,7 +93,7 @@ def notes_of(
 ) -> list[Draft]:
     """A wiki page as memories. Its evidence is for the person, and would only blur recall."""
     title = one_line(redact(page.text("title") or ""))
-    sections = sections_of(redact(account_of(page).text) or title, markup_of(path) or "text")
+    sections = sections_of(redact(evidence_of(page).text) or title, markup_of(path) or "text")
     return [
         Draft(
             kind="note",
@@ -110,9 +110,9 @@ def notes_of(
     ]
 
 
-def account_of(page: frontmatter.Page) -> Account:
+def evidence_of(page: frontmatter.Page) -> ItemEvidence:
     if page.text("riffle") is None:
-        return Account(page.body.strip("\n"))
+        return ItemEvidence(page.body.strip("\n"))
     text, evidence = split_evidence(page.body)
     reason = re.search(rf"^{re.escape(REASON_LABEL)}(.*)", evidence, re.MULTILINE)
     quotations = tuple(
@@ -121,7 +121,7 @@ def account_of(page: frontmatter.Page) -> Account:
     )
     added_by_hand = _OWN_LINE.sub("", QUOTATION.sub("", evidence))
     text = f"{text.strip()}\n\n{added_by_hand.strip()}".strip()
-    return Account(text, reason[1] if reason else None, quotations)
+    return ItemEvidence(text, reason[1] if reason else None, quotations)
 
 
 def split_evidence(body: str) -> tuple[str, str]:

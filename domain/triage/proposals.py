@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 from ...base.errors import BadInput
 from ...messages.memories import Memory
-from ...messages.triage import Candidate, Item, ItemType, Proposal
+from ...messages.triage import Item, ItemType, Proposal, ProposalCandidate
 
 _FEWEST: dict[ItemType, int] = {"note": 1, "link": 2, "conflict": 2, "merge": 2, "exclusion": 0}
 
 
-def candidate_of(proposal: Proposal, memories: Sequence[Memory]) -> Candidate | None:
+def candidate_of(proposal: Proposal, memories: Sequence[Memory]) -> ProposalCandidate | None:
     """The proposal with its evidence, or None if what has happened since has settled it."""
     standing = [memory for memory in memories if not memory.superseded]
     if not has_enough(proposal.type, len(standing)) or standing[:1] != list(memories[:1]):
         return None
     if proposal.type == "conflict":
         standing.sort(key=lambda memory: memory.created_at, reverse=True)
-    return Candidate(proposal, tuple(standing), _fingerprint(proposal, standing))
+    return ProposalCandidate(proposal, tuple(standing), _fingerprint(proposal, standing))
 
 
 def has_enough(type: ItemType, memories: int) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from ...base.decoding import escaped
 from ...config.noise import noise_tables
-from ...messages.watching import Entry, Exclusion, Saved
+from ...messages.watching import ExcludedFolder, Exclusion, SavedExclusions
 from .bases import Bases, is_within
 from .globs import has_wildcard
 from .patterns import normalised
-from .rejections import Noisy
+from .rejections import NoisyPrefix
 
 
 def default_exclusions(bases: Bases) -> tuple[Exclusion, ...]:
@@ -39,12 +39,12 @@ def approved_pattern(named: str, bases: Bases) -> str:
     return literal(path, bases) if path.startswith("/") else path
 
 
-def evidence_of(noisy: Noisy) -> str:
+def evidence_of(noisy: NoisyPrefix) -> str:
     # Programs read this from the log, so it keeps one shape whatever the numbers.
     return f"{noisy.rejections} rejections in {round(noisy.seconds / 60)} minutes"
 
 
-def announcement_of(entry: Entry) -> str:
+def announcement_of(entry: ExcludedFolder) -> str:
     return f"Auto-excluded noisy path: {escaped(entry.prefix)} ({entry.because})"
 
 
@@ -60,10 +60,10 @@ def is_spared(pattern: str, never: Iterable[str], bases: Bases) -> bool:
     return any(is_within(entry, pattern) or is_within(pattern, entry) for entry in listed)
 
 
-def merged(more: Saved, saved: Saved) -> Saved:
+def merged(more: SavedExclusions, saved: SavedExclusions) -> SavedExclusions:
     """`saved` with whatever it lacks of `more`. What was detected elsewhere says nothing here."""
     known = {entry.prefix for entry in saved.learned}
-    return Saved(
+    return SavedExclusions(
         learned=(*saved.learned, *(entry for entry in more.learned if entry.prefix not in known)),
         detected=saved.detected,
         user=tuple(dict.fromkeys((*saved.user, *more.user))),
@@ -71,16 +71,20 @@ def merged(more: Saved, saved: Saved) -> Saved:
     )
 
 
-def lapse_of(entry: Entry, lifetime: float) -> float:
+def lapse_of(entry: ExcludedFolder, lifetime: float) -> float:
     return math.inf if entry.at is None else entry.at + lifetime
 
 
 def in_force(
-    defaults: Iterable[Exclusion], asked: Iterable[str], saved: Saved, bases: Bases, lifetime: float
+    defaults: Iterable[Exclusion],
+    asked: Iterable[str],
+    saved: SavedExclusions,
+    bases: Bases,
+    lifetime: float,
 ) -> tuple[Exclusion, ...]:
     """Every tier together. `never` overrules Riffle's own tiers, but not what a person `asked`."""
 
-    def pattern(entry: Entry) -> str:
+    def pattern(entry: ExcludedFolder) -> str:
         return literal(spelled_out(entry.prefix, bases), bases)
 
     automatic = (

@@ -2,7 +2,7 @@
 
 import re
 
-from ...messages.watching import Kind, Reason
+from ...messages.watching import FileKind, Reason
 from ..text.sections import markup_of
 
 # The file may be as good as ever, so what was stored from it stays.
@@ -76,13 +76,13 @@ _GENERATED_NOTICE = re.compile(
 )
 # In prose `#` starts a title and `*` an item, and either may well speak of generated files.
 _COMMENT_MARKS = {
-    Kind.DOCUMENT: ("<!--", "//", ".. "),
-    Kind.SOURCE: ("<!--", "//", "#", "/*", "*", "--", ";", '"""'),
+    FileKind.DOCUMENT: ("<!--", "//", ".. "),
+    FileKind.SOURCE: ("<!--", "//", "#", "/*", "*", "--", ";", '"""'),
 }
 _LOG_LINE = re.compile(r"\W?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )\d\d:\d\d:\d\d")
 
 
-def kind_of(name: str) -> Kind | Reason:
+def kind_of(name: str) -> FileKind | Reason:
     """What a file of this name is, or why it is not worth opening."""
     name = name.lower()
     _, dot, extension = name.rpartition(".")
@@ -91,11 +91,11 @@ def kind_of(name: str) -> Kind | Reason:
     if (found := _SHAPE.fullmatch(name)) and found.lastgroup:
         return Reason[found.lastgroup]
     if markup_of(name) and not _SETTINGS_AS_TEXT.fullmatch(name):
-        return Kind.DOCUMENT
-    return Kind.SOURCE
+        return FileKind.DOCUMENT
+    return FileKind.SOURCE
 
 
-def fault_in(text: str, name: str, kind: Kind) -> Reason | None:
+def fault_in(text: str, name: str, kind: FileKind) -> Reason | None:
     """Why a file whose name was in order is rejected after all, if it is."""
     if not text.strip():
         return Reason.EMPTY
@@ -105,7 +105,7 @@ def fault_in(text: str, name: str, kind: Kind) -> Reason | None:
     comments = (line for line in head[:5] if line.lstrip().startswith(_COMMENT_MARKS[kind]))
     if any(map(_GENERATED_NOTICE.search, comments)):
         return Reason.GENERATED
-    if kind is Kind.SOURCE and len(text) > 1000 * (text.count("\n") + 1):
+    if kind is FileKind.SOURCE and len(text) > 1000 * (text.count("\n") + 1):
         return Reason.MINIFIED
     # A person's diary has dates too, but it is marked up, or it does not count seconds.
     stamped = sum(bool(_LOG_LINE.match(line)) for line in head)

@@ -11,7 +11,7 @@ from .globs import expression_of
 _LONGEST_LINE = 1024
 
 
-class Line(NamedTuple):
+class IgnoreLine(NamedTuple):
     """One line of an ignore file, as it was written."""
 
     text: str
@@ -22,25 +22,25 @@ class Line(NamedTuple):
         return not self.text.startswith("!")
 
 
-def deciding_line(files: Sequence[IgnoreFile], path: str, is_directory: bool) -> Line | None:
+def deciding_line(files: Sequence[IgnoreFile], path: str, is_directory: bool) -> IgnoreLine | None:
     """What `files`, outermost first, say of `path`: the deepest that speaks of it decides."""
     for file in reversed(files):
         by_name, by_path = _compiled(file.text, is_directory)
         relative = path[len(file.folder) :].lstrip("/")
         _, text = max(by_name.last(path[path.rfind("/") + 1 :]), by_path.last(relative))
         if text:
-            return Line(text, file.path)
+            return IgnoreLine(text, file.path)
     return None
 
 
-class _Rule(NamedTuple):
+class _Pattern(NamedTuple):
     number: int
     text: str
     glob: str
 
 
-class _Rules:
-    def __init__(self, rules: list[_Rule]) -> None:
+class _PatternSet:
+    def __init__(self, rules: list[_Pattern]) -> None:
         self._rules = rules[::-1]
         self._expression = re.compile(
             "|".join(f"{expression_of(rule.glob)}\\Z()" for rule in self._rules)
@@ -52,9 +52,9 @@ class _Rules:
 
 
 @lru_cache(maxsize=2048)
-def _compiled(text: str, is_directory: bool) -> tuple[_Rules, _Rules]:
-    by_name: list[_Rule] = []
-    by_path: list[_Rule] = []
+def _compiled(text: str, is_directory: bool) -> tuple[_PatternSet, _PatternSet]:
+    by_name: list[_Pattern] = []
+    by_path: list[_Pattern] = []
     for number, written in enumerate(text.split("\n")):
         line = _without_trailing_spaces(written)
         glob = line.removeprefix("!").removesuffix("/")
@@ -62,8 +62,8 @@ def _compiled(text: str, is_directory: bool) -> tuple[_Rules, _Rules]:
             continue
         if is_directory or not line.endswith("/"):
             rules = by_path if "/" in glob else by_name
-            rules.append(_Rule(number, line, glob.removeprefix("/")))
-    return _Rules(by_name), _Rules(by_path)
+            rules.append(_Pattern(number, line, glob.removeprefix("/")))
+    return _PatternSet(by_name), _PatternSet(by_path)
 
 
 def _without_trailing_spaces(line: str) -> str:

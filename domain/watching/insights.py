@@ -4,32 +4,34 @@ import shlex
 from collections.abc import Sequence
 
 from ...base.decoding import escaped
-from ...messages.supervision import Cleared, Condition
+from ...messages.supervision import Insight, InsightCleared
 from ...messages.triage import Proposal
-from ...messages.watching import Entry
+from ...messages.watching import ExcludedFolder
 from .bases import Bases
 from .exclusions import announcement_of, evidence_of, literal
-from .rejections import Noisy
+from .rejections import NoisyPrefix
 
 
 def difference(
-    before: Sequence[Condition], after: Sequence[Condition]
-) -> list[Condition | Cleared]:
+    before: Sequence[Insight], after: Sequence[Insight]
+) -> list[Insight | InsightCleared]:
     """What metacognition must hear to get from `before` to `after`."""
     standing = {(one.type, one.key) for one in after}
-    cleared = [Cleared(one.type, one.key) for one in before if (one.type, one.key) not in standing]
+    cleared = [
+        InsightCleared(one.type, one.key) for one in before if (one.type, one.key) not in standing
+    ]
     return [*cleared, *(one for one in after if one not in before)]
 
 
-def learned(entry: Entry) -> Condition:
+def learned(entry: ExcludedFolder) -> Insight:
     prefix = escaped(entry.prefix)
     action = f"If it holds your own work, run `riffle exclusions remove {_quoted(prefix)}`."
-    return Condition("exclusion_learned", announcement_of(entry), action, key=prefix)
+    return Insight("exclusion_learned", announcement_of(entry), action, key=prefix)
 
 
-def cap_reached(noisy: Noisy, cap: int, bases: Bases) -> Condition:
+def cap_reached(noisy: NoisyPrefix, cap: int, bases: Bases) -> Insight:
     prefix = escaped(literal(noisy.prefix, bases))
-    return Condition(
+    return Insight(
         "exclusion_cap_reached",
         f"The cap of {cap} learned exclusions in one run is reached, so {prefix} is still watched "
         f"({evidence_of(noisy)}).",
@@ -38,8 +40,8 @@ def cap_reached(noisy: Noisy, cap: int, bases: Bases) -> Condition:
     )
 
 
-def broken_file(path: str, problem: str) -> Condition:
-    return Condition(
+def broken_file(path: str, problem: str) -> Insight:
+    return Insight(
         "exclusions_file_broken",
         escaped(f"{path} cannot be used: {problem}."),
         "Mend the file. Until then the last good exclusions hold.",
@@ -47,13 +49,13 @@ def broken_file(path: str, problem: str) -> Condition:
     )
 
 
-def budget_spent(watched: int, budget: int) -> Condition:
+def budget_spent(watched: int, budget: int) -> Insight:
     if watched >= budget:
         cause = f"The watch budget of {budget:,} directories is spent"
         remedy = "watch.max_directories"
     else:
         cause, remedy = "The kernel's watch limit is reached", "fs.inotify.max_user_watches"
-    return Condition(
+    return Insight(
         "watch_budget_spent",
         f"{cause}, so the other directories are polled and their changes arrive later.",
         f"Leave large trees out with `riffle exclusions add`, or raise {remedy}.",
@@ -61,8 +63,8 @@ def budget_spent(watched: int, budget: int) -> Condition:
     )
 
 
-def roots_missing(roots: Sequence[str]) -> Condition:
-    return Condition(
+def roots_missing(roots: Sequence[str]) -> Insight:
+    return Insight(
         "root_missing",
         escaped(f"Missing or unreadable, and so not watched: {', '.join(roots)}."),
         "No memory is lost. Bring the folder back, or run `riffle watch remove` on it.",
@@ -70,9 +72,9 @@ def roots_missing(roots: Sequence[str]) -> Condition:
     )
 
 
-def root_excluded(root: str) -> Condition:
+def root_excluded(root: str) -> Insight:
     shown = escaped(root)
-    return Condition(
+    return Insight(
         "root_excluded",
         f"{shown} is to be watched, but all of it is excluded.",
         f"Run `riffle why {_quoted(shown)}` to see by what.",
@@ -81,8 +83,8 @@ def root_excluded(root: str) -> Condition:
     )
 
 
-def git_missing(cause: str) -> Condition:
-    return Condition(
+def git_missing(cause: str) -> Insight:
+    return Insight(
         "git_missing",
         f"git cannot be run ({cause}), so no commits are kept and a change holds only its path.",
         "Install git, or put it on the service's PATH, and restart Riffle.",
@@ -90,9 +92,9 @@ def git_missing(cause: str) -> Condition:
     )
 
 
-def repository_unreadable(folder: str, complaint: str) -> Condition:
+def repository_unreadable(folder: str, complaint: str) -> Insight:
     shown = escaped(folder)
-    return Condition(
+    return Insight(
         "repository_unreadable",
         f"git cannot read {shown}, so its commits are not kept: {escaped(complaint)}.",
         f"Run `git -C {_quoted(shown)} log` for git's own remedy, and then restart Riffle.",
@@ -101,7 +103,7 @@ def repository_unreadable(folder: str, complaint: str) -> Condition:
     )
 
 
-def suggestion(noisy: Noisy, bases: Bases) -> Proposal:
+def suggestion(noisy: NoisyPrefix, bases: Bases) -> Proposal:
     """Noise inside a project is for a person to exclude."""
     folder, shown = escaped(noisy.prefix), escaped(literal(noisy.prefix, bases))
     return Proposal(

@@ -9,7 +9,7 @@ _MAX_PREFIXES = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Noisy:
+class NoisyPrefix:
     """`rejections` came from `prefix` in the `seconds` that ended `at`."""
 
     prefix: str
@@ -33,7 +33,7 @@ class RejectionWindow:
     def has_accepted(self, prefix: str) -> bool:
         return escaped(prefix) in self._accepted  # as the store gives them back
 
-    def reject(self, prefix: str, event: str, at: float) -> Noisy | None:
+    def reject(self, prefix: str, event: str, at: float) -> NoisyPrefix | None:
         """Count an event, once however often it comes. A full window is reported and emptied."""
         if self.has_accepted(prefix):
             return None
@@ -45,7 +45,7 @@ class RejectionWindow:
             ordered = sorted(times.values())
             for first, last in zip(ordered, ordered[self._threshold - 1 :], strict=False):
                 if last - first <= self._seconds:
-                    return Noisy(prefix, self._threshold, last - first, last)
+                    return NoisyPrefix(prefix, self._threshold, last - first, last)
         self._rejections[prefix] = times
         if len(self._rejections) > _MAX_PREFIXES:
             del self._rejections[next(iter(self._rejections))]  # the one quiet for longest

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
-from ...messages.watching import Exclusion, Folder, IgnoreFile, Kind, Reason
+from ...messages.watching import Exclusion, FileKind, Folder, IgnoreFile, Reason
 from ..text.sections import markup_of
 from .bases import Bases, is_within, prefix_of
 from .file_kinds import kind_of
@@ -112,7 +112,7 @@ class Scope:
             riffleignores=parent.riffleignores + markers.riffleignores,
         )
 
-    def kind_of(self, folder: Folder, name: str) -> Kind | Reason:
+    def kind_of(self, folder: Folder, name: str) -> FileKind | Reason:
         """What a file that is not excluded is worth, going by its name and its place."""
         kind = kind_of(name)
         if isinstance(kind, Reason) or not self.is_state(folder, name):

@@ -21,7 +21,7 @@ from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
 from ...client import Client
 from ...config.home import Home
-from ...messages.watching import Saved
+from ...messages.watching import SavedExclusions
 from ...storage import backups
 from ...storage.export import files, records, tables
 from ...storage.sqlite.database import open_for_reading
@@ -80,7 +80,7 @@ def import_(file: str, as_json: bool) -> None:
             added = {
                 "brain_file": files.add_brain_files(client.home, pages, store.forgetting.is_buried)
             }
-        for saved in (one for one in found if isinstance(one, Saved)):
+        for saved in (one for one in found if isinstance(one, SavedExclusions)):
             client.request("exclusions", merge=msgspec.to_builtins(saved))
         counts = +Counter(added | client.request("import", path=path))
     if as_json:
@@ -127,7 +127,7 @@ def restore(backup: str | None, as_json: bool) -> None:
         click.echo(f"The database that it replaced is now {short_path(str(replaced))}.")
 
 
-def _checked(path: str) -> Iterator[files.BrainFile | Saved]:
+def _checked(path: str) -> Iterator[files.BrainFile | SavedExclusions]:
     """What lives outside the database. Every record is checked on the way."""
     lines = records.read_records(path)
     next(lines)

@@ -9,7 +9,7 @@ from ...config.home import Home
 from .output import json_option, print_json, printable, short_path
 
 if TYPE_CHECKING:
-    from ...adapters.hosts.settings_files import Change
+    from ...adapters.hosts.settings_files import SettingsChange
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -67,11 +67,11 @@ def setup(name: str, dry_run: bool, remove: bool, as_json: bool) -> None:
         )
 
 
-def _verb(change: "Change") -> str:
+def _verb(change: "SettingsChange") -> str:
     return "Created" if change.before is None else "Deleted" if change.after is None else "Updated"
 
 
-def _print_diff(change: "Change") -> None:
+def _print_diff(change: "SettingsChange") -> None:
     for line in change.diff().split("\n"):
         click.secho(printable(line), fg=_DIFF_COLOURS.get(line[:1]))
     click.echo()

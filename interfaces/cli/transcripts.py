@@ -10,7 +10,7 @@ from ...client import Client
 from .output import counted, json_option, print_json, printable, short_path
 
 if TYPE_CHECKING:
-    from ..history import Import
+    from ..history import HistoryImport
 
 
 @click.command("import-transcripts")
@@ -28,14 +28,14 @@ def import_transcripts(paths: tuple[Path, ...], as_json: bool) -> None:
       riffle import-transcripts ~/.codex/sessions/2026
     """
     from ...adapters.hosts.transcripts import find, usual_folders
-    from ..history import Import
+    from ..history import HistoryImport
 
     client = Client()
     if client.home.paused:
         raise RiffleError("capture is paused, so nothing can be imported; run `riffle resume`")
     places = [path.expanduser() for path in paths] or usual_folders()
     files = find(places if paths else filter(Path.is_dir, places))
-    done = Import(client)
+    done = HistoryImport(client)
     done.run(files)
     if as_json:
         return print_json(done.counts())
@@ -45,7 +45,7 @@ def import_transcripts(paths: tuple[Path, ...], as_json: bool) -> None:
     click.echo(f"There are no transcripts (*.jsonl) in {looked}.")
 
 
-def _print_summary(done: "Import") -> None:
+def _print_summary(done: "HistoryImport") -> None:
     counts = done.counts()
     click.echo(
         f"Read {counted(counts['events'], 'event')} from {counted(counts['sessions'], 'session')}."

@@ -7,7 +7,7 @@ import click
 
 from ...base.errors import BadInput
 from ...client import Client, Json
-from ..sitting import PAST, TYPE_COLOURS
+from ..review_session import PAST, TYPE_COLOURS
 from .output import counted, json_option, one_line, print_json, print_table, printable
 
 F = TypeVar("F", bound=Callable[..., Any])

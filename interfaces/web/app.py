@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 
 from ...base.errors import BadInput, RiffleError
 from ...client import Client
-from ..sitting import Sitting, Verb
+from ..review_session import ReviewSession, Verb
 from . import views
 from .plot import bars_of
 
@@ -27,7 +27,7 @@ _HERE = Path(__file__).parent
 
 
 def build(client: Client, token: str) -> Starlette:
-    sitting = Sitting(client)
+    sitting = ReviewSession(client)
     notices: list[tuple[str, str]] = []  # said once, on the page that follows a decision
     one_decision_at_a_time = trio.CapacityLimiter(1)
 

@@ -7,9 +7,9 @@ from ...base.decoding import decode
 from ...domain.triage.item_text import is_about, scrubbed
 from ...messages.memories import Memory
 from . import moves
+from .folder import RAW, WIKI
 from .names import FreeNames
 from .pages import MAX_BYTES
-from .queue import RAW, WIKI
 from .wiki import walk
 
 

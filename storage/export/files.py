@@ -12,7 +12,7 @@ from ...base.atomic import write_durably
 from ...base.decoding import escaped
 from ...base.errors import BadInput, RiffleError
 from ...config.home import Home
-from ...messages.watching import Saved
+from ...messages.watching import SavedExclusions
 from ..exclusions_file import saved_in
 from .records import Record
 
@@ -49,11 +49,11 @@ def file_records(home: Home) -> Iterator[Record]:
     yield {"record": "exclusions", **msgspec.to_builtins(saved_in(home.exclusions))}
 
 
-def file_of(record: Record) -> BrainFile | Saved:
+def file_of(record: Record) -> BrainFile | SavedExclusions:
     """Raises `BadInput`."""
     try:
         if record["record"] == "exclusions":
-            return msgspec.convert(record, Saved)
+            return msgspec.convert(record, SavedExclusions)
         return msgspec.convert(record, BrainFile)
     except msgspec.ValidationError as error:
         raise BadInput(str(error).replace("$.", "")) from None

@@ -13,7 +13,7 @@ from .memories import as_json
 _COLUMNS = "events.id, type, at, session, verdict, reason, events.memory, importance, payload"
 
 
-class Settled(NamedTuple):
+class RecordedOutcome(NamedTuple):
     outcome: Outcome
     receipt: str | None
 
@@ -22,17 +22,17 @@ class Events:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def earlier(self, event: str) -> Settled | None:
+    def earlier(self, event: str) -> RecordedOutcome | None:
         return self.settled([event]).get(event)
 
-    def settled(self, events: Sequence[str]) -> dict[str, Settled]:
+    def settled(self, events: Sequence[str]) -> dict[str, RecordedOutcome]:
         """What became of those with these ids. An invalid event uses up no id."""
         rows = self._db.execute(
             """SELECT id, verdict, reason, memory, importance, receipt FROM events
                WHERE id IN (SELECT value FROM json_each(?)) AND verdict != 'invalid'""",
             (as_json(events),),
         )
-        return {row[0]: Settled(Outcome(*row[:5]), row[5]) for row in rows}
+        return {row[0]: RecordedOutcome(Outcome(*row[:5]), row[5]) for row in rows}
 
     def record(self, event: BaseEvent, outcome: Outcome, receipt: str | None, now: float) -> None:
         """The row is written with the rest of its batch, or at `Database.catch_up`."""

@@ -1,16 +1,16 @@
 """What Riffle has noticed about itself."""
 
 from ...messages.events import moment
-from ...messages.health import Observation
-from ...messages.supervision import Cleared, Condition
+from ...messages.health import StoredInsight
+from ...messages.supervision import Insight, InsightCleared
 from .database import Database
 
 
-class Observations:
+class Insights:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def note(self, condition: Condition, now: float) -> None:
+    def note(self, condition: Insight, now: float) -> None:
         """A condition that is noted again is brought up to date, and stays one observation."""
         self._db.execute(
             """INSERT INTO observations VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6)
@@ -21,7 +21,7 @@ class Observations:
             ),
         )
 
-    def clear(self, cleared: Cleared) -> None:
+    def clear(self, cleared: InsightCleared) -> None:
         self._db.execute(
             "DELETE FROM observations WHERE type = ? AND key = ?", (cleared.type, cleared.key)
         )
@@ -32,11 +32,11 @@ class Observations:
     def expire(self, before: float) -> None:
         self._db.execute("DELETE FROM observations WHERE lasting AND at < ?", (before,))
 
-    def listing(self) -> list[Observation]:
+    def listing(self) -> list[StoredInsight]:
         rows = self._db.execute(
             "SELECT type, message, action, at, first_at FROM observations ORDER BY at DESC"
         )
         return [
-            Observation(type, message, action, moment(at), moment(first_at))
+            StoredInsight(type, message, action, moment(at), moment(first_at))
             for type, message, action, at, first_at in rows
         ]

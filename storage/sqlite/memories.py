@@ -24,7 +24,7 @@ _SHORTEST_PREFIX = 4
 _FOUND_AGAIN: tuple[Kind, ...] = ("document", "change", "commit", "note")
 
 
-class Changes(TypedDict, total=False):
+class MemoryChanges(TypedDict, total=False):
     text: str
     title: str | None
     project: str | None
@@ -96,7 +96,7 @@ class Memories:
         self._changed(self._db.column("SELECT seq FROM memories"))
         return self.count()
 
-    def update(self, memory: str, **changes: Unpack[Changes]) -> None:
+    def update(self, memory: str, **changes: Unpack[MemoryChanges]) -> None:
         seqs = self._seqs([memory])
         values: dict[str, Any] = dict(changes)
         if values.get("importance_parts"):

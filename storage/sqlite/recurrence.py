@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...domain.recurrence.settling import Saying
+from ...domain.recurrence.claims import Claim
 from ...messages.events import moment
 from ...messages.recurrence import Canonical, Restatement
+from .claims import Claims
 from .database import Database
 from .memories import as_json
-from .sayings import Sayings
 
 _COUNTS = """
     SELECT id, text, project, confidence, recurrence_count + (
@@ -17,7 +17,7 @@ _COUNTS = """
     FROM memories WHERE kind IN ('statement', 'correction') AND NOT superseded"""
 
 
-class Waiting(NamedTuple):
+class UnappliedRecurrence(NamedTuple):
     """A recurrence that is yet to be applied. `restates` leaves out what has been forgotten."""
 
     memory: str
@@ -29,20 +29,20 @@ class Waiting(NamedTuple):
 class Recurrence:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self.sayings = Sayings(database)
+        self.claims = Claims(database)
 
-    def record(self, new: Saying, restated: Sequence[Saying]) -> None:
+    def record(self, new: Claim, restated: Sequence[Claim]) -> None:
         """The first of `restated` is the canonical, which each session boosts only once."""
         self._db.execute(
             """INSERT OR IGNORE INTO recurrences VALUES (?1, ?2, ?3, ?4, ?5, NOT EXISTS (
                    SELECT 1 FROM recurrences WHERE canonical = ?2 AND session = ?3), FALSE)""",
             (
                 *(new.id, restated[0].id, new.occasion, new.created_at),
-                as_json([saying.id for saying in restated]),
+                as_json([claim.id for claim in restated]),
             ),
         )
 
-    def take_waiting(self, limit: int) -> list[Waiting]:
+    def take_waiting(self, limit: int) -> list[UnappliedRecurrence]:
         """Some recurrences that are yet to be applied. From now on they count as applied."""
         rows = self._db.execute(
             """SELECT memory, seq, boosts, restates FROM recurrences INDEXED BY recurrences_waiting
@@ -54,7 +54,7 @@ class Recurrence:
         )
         remaining = "SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(?))"
         return [
-            Waiting(memory, canonical, boosts, self._db.column(remaining, restates))
+            UnappliedRecurrence(memory, canonical, boosts, self._db.column(remaining, restates))
             for memory, canonical, boosts, restates in rows
         ]
 

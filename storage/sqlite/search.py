@@ -16,7 +16,7 @@ _COLUMNS = """seq, kind, project, speaker, created_at, confidence,
     CASE WHEN kind = 'turn' THEN seq ELSE ifnull(position, 0) END"""
 
 
-class Row(NamedTuple):
+class IndexRow(NamedTuple):
     """`thread` is a turn's session or a section's file, and `position` its order there."""
 
     seq: int
@@ -43,7 +43,7 @@ def changed_after(db: Database, revision: int) -> list[int]:
     return sorted(json.loads(seqs))
 
 
-def rows(db: Database, seqs: Sequence[int]) -> Iterator[list[Row]]:
+def rows(db: Database, seqs: Sequence[int]) -> Iterator[list[IndexRow]]:
     """Those of the memories that still exist, in the order given, a thousand at a time."""
     for start in range(0, len(seqs), READ_AT_ONCE):
         # As one value, since every row fetched gives up the interpreter and must win it back.
@@ -52,7 +52,7 @@ def rows(db: Database, seqs: Sequence[int]) -> Iterator[list[Row]]:
                 CROSS JOIN memories ON seq = value CROSS JOIN keywords ON keywords.rowid = seq""",
             json.dumps(seqs[start : start + READ_AT_ONCE]),
         )
-        yield list(map(Row._make, json.loads(found)))
+        yield list(map(IndexRow._make, json.loads(found)))
 
 
 def relations(db: Database, seqs: Sequence[int]) -> defaultdict[str, list[tuple[int, int]]]:

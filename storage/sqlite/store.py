@@ -3,7 +3,7 @@
 from .database import Database
 from .events import Events
 from .forgetting import Forgetting
-from .insights import Observations
+from .insights import Insights
 from .learning.failures import Failures
 from .learning.sessions import Sessions
 from .marks import Marks
@@ -21,7 +21,7 @@ class Store:
         self.close = database.close
         self.memories = Memories(database)
         self.events = Events(database)
-        self.observations = Observations(database)
+        self.insights = Insights(database)
         self.marks = Marks(database)
         self.forgetting = Forgetting(database, self.memories)
         self.files = Files(database)

@@ -16,7 +16,7 @@ BACKLOG_CHARACTERS = 16_000
 READ_AT_ONCE = 1024
 
 
-class Stored(NamedTuple):
+class VectorBatch(NamedTuple):
     """`memories` has the seq that each of `rows` belongs to."""
 
     revision: int
@@ -82,7 +82,7 @@ class Vectors:
         )
         return {seq: _whole(data, passages) for seq, passages, data in rows}
 
-    def since(self, model: str, revision: int) -> Iterator[Stored]:
+    def since(self, model: str, revision: int) -> Iterator[VectorBatch]:
         """The model's vectors that were saved after `revision`, a thousand at a time."""
         while batch := self._db.execute(
             "SELECT revision, memory, passages, data FROM vectors WHERE revision > ? AND model = ?"
@@ -92,7 +92,7 @@ class Vectors:
             revisions, memories, passages, data = zip(*batch, strict=True)
             rows = np.frombuffer(b"".join(data), np.int8).reshape(sum(passages), -1)
             revision = revisions[-1]
-            yield Stored(revision, np.repeat(memories, passages), rows)
+            yield VectorBatch(revision, np.repeat(memories, passages), rows)
 
 
 def _quantised(memory: Embedded) -> bytes:

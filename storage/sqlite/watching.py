@@ -5,7 +5,7 @@ from os import fsdecode, fsencode
 from typing import NamedTuple
 
 from ...base.decoding import escaped
-from ...messages.watching import Stored, Trace
+from ...messages.watching import FileStamp, WatchState
 from .database import Database
 
 
@@ -22,14 +22,14 @@ class Files:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def stored(self) -> Stored:
+    def stored(self) -> WatchState:
         documents = self._db.execute(
             "SELECT path, stamp, volume, work_tree FROM files WHERE stamp IS NOT NULL"
         )
         folders = self._db.execute("SELECT path, seen_until, last_commit FROM folders").fetchall()
-        return Stored(
+        return WatchState(
             documents=[
-                (fsdecode(path), Trace(stamp, volume, work_tree and fsdecode(work_tree)))
+                (fsdecode(path), FileStamp(stamp, volume, work_tree and fsdecode(work_tree)))
                 for path, stamp, volume, work_tree in documents
             ],
             seen_until={fsdecode(path): at for path, at, _ in folders if at},
@@ -42,7 +42,7 @@ class Files:
         )
         return digest
 
-    def record(self, path: str, digest: str, now: float, trace: Trace | None = None) -> None:
+    def record(self, path: str, digest: str, now: float, trace: FileStamp | None = None) -> None:
         work_tree = fsencode(trace.work_tree) if trace and trace.work_tree else None
         self._db.execute(
             "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",

@@ -3,11 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from riffle.messages.watching import Entry, Saved
+from riffle.messages.watching import ExcludedFolder, SavedExclusions
 from riffle.storage.exclusions_file import Broken, ExclusionsFile, parse, rewritten
 
-APP = Entry("~/.config/App/", "50 rejections in 3 minutes", 1_800_000_000.0)
-OTHER = Entry("~/.config/Other: #1, [\udcff]\n/", "50 rejections in 9 minutes", 1_800_000_060.0)
+APP = ExcludedFolder("~/.config/App/", "50 rejections in 3 minutes", 1_800_000_000.0)
+OTHER = ExcludedFolder(
+    "~/.config/Other: #1, [\udcff]\n/", "50 rejections in 9 minutes", 1_800_000_060.0
+)
 
 
 def learning(*entries):
@@ -27,7 +29,7 @@ def opened(path, *edits):
 
 def test_entries_come_back_as_they_were_saved(path):
     opened(path, learning(APP, OTHER))
-    assert opened(path).saved == Saved(learned=(APP, OTHER))
+    assert opened(path).saved == SavedExclusions(learned=(APP, OTHER))
     assert path.stat().st_mode & 0o777 == 0o600
 
 
@@ -45,7 +47,7 @@ def test_comments_survive_the_entries_around_them(path, encoding):
     path.write_text(path.read_text() + added, encoding, newline="\r\n")
     file.refresh(lambda saved: replace(saved, learned=()))
     file.refresh(learning(OTHER))
-    assert opened(path).saved == Saved(learned=(OTHER,), never=("~/.config/Mine/",))
+    assert opened(path).saved == SavedExclusions(learned=(OTHER,), never=("~/.config/Mine/",))
     assert "# checked in März" in path.read_text()
     assert "~/.config/Mine/  # my scripts" in path.read_text()
 
@@ -75,7 +77,7 @@ def test_a_broken_file_is_left_alone_and_catches_up_once_mended(path):
     path.write_text("never: [~/a]")
     file.refresh()
     assert file.problem is None
-    assert opened(path).saved == Saved(learned=(APP,), never=("~/a",))
+    assert opened(path).saved == SavedExclusions(learned=(APP,), never=("~/a",))
 
 
 def test_a_file_from_a_later_version_is_refused():

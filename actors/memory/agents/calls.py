@@ -2,22 +2,22 @@
 
 from msgspec.structs import asdict, replace
 
-from ....domain.learning.calls import call_of, finding_of
+from ....domain.learning.calls import call_of, result_of
 from ....domain.learning.fixes import is_a_step
 from ....domain.learning.importance import A_RISKY_ACTION, first_parts
 from ....messages.events import ToolFinished, ToolStarted
-from ....messages.learning import Begun, Call, Scored
+from ....messages.learning import Call, CallStarted, ScoredCall
 from ....messages.memories import Outcome
-from ....storage.sqlite.learning.sessions import Entry
+from ....storage.sqlite.learning.sessions import StepRow
 from .chains import Course, call_in, entry_of, link, start_of
-from .failures import Ledger
+from .failures import FailureRecorder
 
 # A transcript and a hook can name one call differently, and stamp it a little apart.
 _SAME_CALL_SECONDS = 60
 
 
-def started(ledger: Ledger, event: ToolStarted, begun: Begun) -> Outcome:
-    store = ledger.store
+def started(recorder: FailureRecorder, event: ToolStarted, begun: CallStarted) -> Outcome:
+    store = recorder.store
     entry = entry_of(event, "action", begun.call.command, event.invocation)
     store.sessions.add(entry._replace(matters=begun.hazard is not None))
     for outcome in store.sessions.halves(entry, "outcome"):
@@ -28,15 +28,15 @@ def started(ledger: Ledger, event: ToolStarted, begun: Begun) -> Outcome:
                 store.memories.update(known.id, project=event.project)
             result = store.sessions.call(outcome.event)
             if isinstance(result, ToolFinished) and not result.input:
-                ledger.reword(known, _scored(begun.call, result))
+                recorder.reword(known, _scored(begun.call, result))
     if begun.hazard:
         reason = f"a risky action began: {begun.hazard}"
-        return Outcome(event.key, "observed", reason, None, ledger.score(A_RISKY_ACTION))
+        return Outcome(event.key, "observed", reason, None, recorder.score(A_RISKY_ACTION))
     return Outcome(event.key, "observed", "an action, kept for its chain")
 
 
-def finished(ledger: Ledger, event: ToolFinished, scored: Scored) -> Outcome:
-    store = ledger.store
+def finished(recorder: FailureRecorder, event: ToolFinished, scored: ScoredCall) -> Outcome:
+    store = recorder.store
     entry = entry_of(event, "outcome", scored.call.command, event.invocation)
     if not event.input:
         scored = _scored(call_in(store, entry, event), event)
@@ -50,49 +50,49 @@ def finished(ledger: Ledger, event: ToolFinished, scored: Scored) -> Outcome:
     )
     for action in store.sessions.halves(entry, "action")[:1]:
         if action.memory:  # it was taken for blocked, but was only slow
-            ledger.withdraw(action.memory)
+            recorder.withdraw(action.memory)
             store.sessions.add(action._replace(memory=None))
-    if twin := _twin(ledger, entry):
+    if twin := _twin(recorder, entry):
         if twin.is_sure or (twin.memory and finding.signature):
             store.sessions.add(twin._replace(is_sure=True))
             return Outcome(event.key, "observed", "a second report of one call", twin.memory)
         store.sessions.drop(twin.event)
         if twin.memory:
-            ledger.withdraw(twin.memory)
+            recorder.withdraw(twin.memory)
 
-    outcome = ledger.admit(event, scored)
+    outcome = recorder.admit(event, scored)
     entry = entry._replace(memory=outcome.memory)
     store.sessions.add(entry)
     if outcome.verdict == "stored" and outcome.memory:
         link(store, outcome.memory, entry)
     if entry.matters:
-        Course(ledger, entry, event, scored.call).find_fixes()
+        Course(recorder, entry, event, scored.call).find_fixes()
     return outcome
 
 
-def blocked_before(ledger: Ledger, prompt: Entry) -> None:
+def blocked_before(recorder: FailureRecorder, prompt: StepRow) -> None:
     """Learn the near misses that a host refused, of which it reports only the start."""
-    store = ledger.store
+    store = recorder.store
     for action in store.sessions.unanswered(prompt):
         memory = None
         if isinstance(start := store.sessions.call(action.event), ToolStarted):
             result = ToolFinished(**asdict(start), interrupted=True)
             scored = _scored(call_of(start.tool, start.input, start.cwd), result)
-            outcome = ledger.admit(result, scored)
+            outcome = recorder.admit(result, scored)
             memory = outcome.memory
             if memory and outcome.verdict == "stored":
                 link(store, memory, action)
         store.sessions.add(action._replace(matters=False, memory=memory))
 
 
-def _scored(call: Call, result: ToolFinished) -> Scored:
-    finding = finding_of(call, result)
-    return Scored(call, finding, first_parts(finding, novelty=1.0))
+def _scored(call: Call, result: ToolFinished) -> ScoredCall:
+    finding = result_of(call, result)
+    return ScoredCall(call, finding, first_parts(finding, novelty=1.0))
 
 
-def _twin(ledger: Ledger, entry: Entry) -> Entry | None:
+def _twin(recorder: FailureRecorder, entry: StepRow) -> StepRow | None:
     """The other report of a call that a hook gave without its status, and a transcript with it."""
-    sessions = ledger.store.sessions
+    sessions = recorder.store.sessions
     is_named = entry.invocation != entry.digest
     reports = sessions.halves(entry, "outcome") if is_named else []
     if entry.is_sure and not reports:

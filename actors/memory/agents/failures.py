@@ -6,26 +6,26 @@ from ....config.settings import Settings
 from ....domain.learning import importance
 from ....domain.learning.calls import abridged, commands_of
 from ....domain.learning.fixes import Fix
-from ....domain.learning.prompts import lesson_of
+from ....domain.learning.prompts import parse_rule
 from ....domain.learning.signatures import SAME_MEANING, name_the_same_things
 from ....domain.learning.warnings import broken_by, error_key, likeness_of
 from ....messages.events import ToolFinished
-from ....messages.learning import Parts, Scored
+from ....messages.learning import ImportanceParts, ScoredCall
 from ....messages.memories import Draft, Outcome
 from ....messages.triage import Proposal
-from ....storage.sqlite.learning.failures import Known
-from ....storage.sqlite.learning.sessions import Entry
+from ....storage.sqlite.learning.failures import KnownFailure
+from ....storage.sqlite.learning.sessions import StepRow
 from ....storage.sqlite.store import Store
 
 _MOST_RULES = 100
 _MOST_COMPARED = 500
 
 
-class Ledger:
+class FailureRecorder:
     def __init__(self, store: Store, settings: Settings, now: float) -> None:
         self.store, self.settings, self.now = store, settings, now
 
-    def score(self, parts: Parts) -> int:
+    def score(self, parts: ImportanceParts) -> int:
         return importance.importance(parts, self.settings.importance)
 
     def add(self, draft: Draft) -> str:
@@ -33,7 +33,7 @@ class Ledger:
         assert memory is not None  # only the text of a file or a commit is ever refused
         return memory
 
-    def admit(self, event: ToolFinished, scored: Scored) -> Outcome:
+    def admit(self, event: ToolFinished, scored: ScoredCall) -> Outcome:
         """The gate. A known failure is counted whatever it would score as a new one."""
         finding, score = scored.finding, self.score(scored.parts)
         if finding.nature == "success":
@@ -60,7 +60,7 @@ class Ledger:
         )
         return Outcome(event.key, "stored", reason, memory, self._rescore(memory))
 
-    def reword(self, known: Known, scored: Scored) -> None:
+    def reword(self, known: KnownFailure, scored: ScoredCall) -> None:
         """Take in the command of a failure that was first reported without it."""
         if not scored.finding.signature:
             return self.withdraw(known.id)
@@ -77,7 +77,7 @@ class Ledger:
         elif known and not known.approved:
             self.store.memories.remove([memory])
 
-    def review_fix(self, memory: str, fix: Fix | None, news: Entry) -> None:
+    def review_fix(self, memory: str, fix: Fix | None, news: StepRow) -> None:
         """Take what a session now shows to be the fix, unless a better one is known."""
         known = self.store.failures.get(memory)
         if known is None:
@@ -105,7 +105,7 @@ class Ledger:
                     if not newer.approved:
                         self._merge(older, newer)
 
-    def _same_in_meaning(self, one: Known) -> Known | None:
+    def _same_in_meaning(self, one: KnownFailure) -> KnownFailure | None:
         latest = self.store.failures.latest(one.project, _MOST_COMPARED)
         others = {other.seq: other for other in latest if other.is_foldable and other.id != one.id}
         vectors = self.store.vectors.whole([one.seq, *others])
@@ -117,7 +117,7 @@ class Ledger:
             (other for other in close if name_the_same_things(one.error, other.error)), None
         )
 
-    def _merge(self, older: Known, newer: Known) -> None:
+    def _merge(self, older: KnownFailure, newer: KnownFailure) -> None:
         failures, memories = self.store.failures, self.store.memories
         failures.hand_over(newer.id, older.id)
         failures.seen(older.id, newer.last_seen)
@@ -135,7 +135,7 @@ class Ledger:
         memories.remove([newer.id])
         self._rescore(older.id)
 
-    def _again(self, known: Known, event: ToolFinished, scored: Scored) -> Outcome:
+    def _again(self, known: KnownFailure, event: ToolFinished, scored: ScoredCall) -> Outcome:
         self.store.memories.update(known.id, occurrences=known.occurrences + 1)
         if not self._is_stale(known, event.time):
             self.store.failures.seen(known.id, event.time, likeness_of(scored.call))
@@ -145,17 +145,20 @@ class Ledger:
             known.id, text=scored.finding.text, created_at=event.time, event=event.id
         )
         self._describe(
-            known.id, Scored(scored.call, scored.finding, known.parts), known.project, event.time
+            known.id,
+            ScoredCall(scored.call, scored.finding, known.parts),
+            known.project,
+            event.time,
         )
         reason = "an old failure is back, and is refreshed"
         return Outcome(event.key, "stored", reason, known.id, self._rescore(known.id))
 
-    def _is_stale(self, known: Known, at: float) -> bool:
+    def _is_stale(self, known: KnownFailure, at: float) -> bool:
         return at - known.created_at > self.settings.gate.freshness_days * 86_400
 
-    def _describe(self, memory: str, scored: Scored, project: str | None, at: float) -> None:
+    def _describe(self, memory: str, scored: ScoredCall, project: str | None, at: float) -> None:
         call, finding, failures = scored.call, scored.finding, self.store.failures
-        lessons = (lesson_of(rule.text) for rule in failures.rules(project, _MOST_RULES))
+        lessons = (parse_rule(rule.text) for rule in failures.rules(project, _MOST_RULES))
         is_corrected = any(broken_by(commands_of(call), filter(None, lessons)))
         parts = importance.corrected(scored.parts) if is_corrected else scored.parts
         # Two near misses, or two silent failures, read alike whatever they were aimed at.

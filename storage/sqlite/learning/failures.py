@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from ....messages.learning import Parts
+from ....messages.learning import ImportanceParts
 from ....messages.memories import Role
 from ..database import Database
 from ..memories import as_json
 
 
-class Known(NamedTuple):
+class KnownFailure(NamedTuple):
     seq: int
     id: str
     text: str
@@ -28,7 +28,7 @@ class Known(NamedTuple):
     fixed_at: float | None
     fixed_in: str | None
     is_foldable: bool
-    parts: Parts
+    parts: ImportanceParts
 
     @property
     def command(self) -> str:
@@ -46,10 +46,10 @@ class Rule(NamedTuple):
     created_at: float
 
 
-_SELECT = f"SELECT {', '.join(Known._fields)} FROM"
+_SELECT = f"SELECT {', '.join(KnownFailure._fields)} FROM"
 _JOINED = "memories CROSS JOIN failures ON failures.memory = id"
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_PARTS = msgspec.json.Decoder(Parts)
+_PARTS = msgspec.json.Decoder(ImportanceParts)
 _LONGEST_RULE = 400
 
 
@@ -58,7 +58,7 @@ class Failures:
         self._db = database
 
     def describe(
-        self, memory: str, command_length: int, parts: Parts, at: float, is_foldable: bool
+        self, memory: str, command_length: int, parts: ImportanceParts, at: float, is_foldable: bool
     ) -> None:
         self._db.execute(
             """INSERT INTO failures (memory, command_length, parts, last_seen, is_foldable)
@@ -106,13 +106,13 @@ class Failures:
                 f"UPDATE OR IGNORE {table} SET memory = ?2 WHERE memory = ?1", (source, target)
             )
 
-    def get(self, memory: str) -> Known | None:
+    def get(self, memory: str) -> KnownFailure | None:
         return next(iter(self._read(f"{_JOINED} WHERE id = ?", memory)), None)
 
-    def at(self, seqs: Sequence[int]) -> list[Known]:
+    def at(self, seqs: Sequence[int]) -> list[KnownFailure]:
         return self._read(f"{_JOINED} WHERE seq {_AMONG} ORDER BY seq", as_json(seqs))
 
-    def by_key(self, project: str | None, keys: Sequence[str], limit: int) -> list[Known]:
+    def by_key(self, project: str | None, keys: Sequence[str], limit: int) -> list[KnownFailure]:
         """Those with a fix first, then the most important."""
         return self._read(
             f"""failures CROSS JOIN memories ON failures.memory = id
@@ -122,13 +122,13 @@ class Failures:
             *(as_json(keys), project, limit),
         )
 
-    def latest(self, project: str | None, limit: int) -> list[Known]:
+    def latest(self, project: str | None, limit: int) -> list[KnownFailure]:
         return self._of_project(project, "seq DESC", limit)
 
-    def gravest(self, project: str | None, limit: int) -> list[Known]:
+    def gravest(self, project: str | None, limit: int) -> list[KnownFailure]:
         return self._of_project(project, "importance DESC, last_seen DESC", limit)
 
-    def after(self, seq: int, limit: int) -> list[Known]:
+    def after(self, seq: int, limit: int) -> list[KnownFailure]:
         """The newest of those stored after `seq`, in every project."""
         if seq:
             return self._read(f"{_JOINED} WHERE seq > ? ORDER BY seq DESC LIMIT ?", seq, limit)
@@ -151,13 +151,13 @@ class Failures:
         ]
         return sorted(rules, key=lambda rule: -rule.created_at)
 
-    def _of_project(self, project: str | None, order: str, limit: int) -> list[Known]:
+    def _of_project(self, project: str | None, order: str, limit: int) -> list[KnownFailure]:
         return self._read(
             f"""{_JOINED} WHERE project IS ? AND kind = 'failure' AND NOT superseded
                 ORDER BY {order} LIMIT ?""",
             *(project, limit),
         )
 
-    def _read(self, clause: str, *parameters: object) -> list[Known]:
+    def _read(self, clause: str, *parameters: object) -> list[KnownFailure]:
         rows = self._db.execute(f"{_SELECT} {clause}", parameters)
-        return [Known._make((*row, _PARTS.decode(parts))) for *row, parts in rows]
+        return [KnownFailure._make((*row, _PARTS.decode(parts))) for *row, parts in rows]

@@ -10,7 +10,7 @@ from ....messages.memories import Role
 from ..database import Database
 
 
-class Entry(NamedTuple):
+class StepRow(NamedTuple):
     event: str
     session: str
     at: float
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     memory: str | None = None
 
 
-_COLUMNS = ", ".join(f"steps.{name}" for name in Entry._fields)
+_COLUMNS = ", ".join(f"steps.{name}" for name in StepRow._fields)
 _POSITION = "(SELECT at, seq FROM steps WHERE event = ?2)"
 _PROMPTS = "session = ?1 AND role = 'intent' AND matters = 0"
 _CALLS = "session = ?1 AND role = 'outcome' AND matters = 1"
@@ -34,10 +34,10 @@ class Sessions:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: StepRow) -> None:
         """Record an entry, or what has since become known of it."""
         self._db.execute(
-            f"""INSERT INTO steps ({", ".join(Entry._fields)})
+            f"""INSERT INTO steps ({", ".join(StepRow._fields)})
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
                 ON CONFLICT DO UPDATE SET is_sure = ?8, matters = ?9, memory = ?10""",
             entry,
@@ -46,7 +46,7 @@ class Sessions:
     def drop(self, event: str) -> None:
         self._db.execute("DELETE FROM steps WHERE event = ?", (event,))
 
-    def halves(self, entry: Entry, role: Role) -> list[Entry]:
+    def halves(self, entry: StepRow, role: Role) -> list[StepRow]:
         """The entries of the same invocation in that role, the nearest in time first."""
         return self._entries(
             """INDEXED BY steps_by_invocation WHERE session = ? AND invocation = ? AND role = ?
@@ -54,7 +54,7 @@ class Sessions:
             *(entry.session, entry.invocation, role, entry.at),
         )
 
-    def unsure(self, entry: Entry, within: float) -> list[Entry]:
+    def unsure(self, entry: StepRow, within: float) -> list[StepRow]:
         """Recent calls of the same command whose host did not say how they ended."""
         return self._entries(
             f"WHERE {_CALLS} AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND NOT is_sure AND digest = ?4"
@@ -62,7 +62,7 @@ class Sessions:
             *(entry.session, entry.at, within, entry.digest),
         )
 
-    def unanswered(self, prompt: Entry) -> list[Entry]:
+    def unanswered(self, prompt: StepRow) -> list[StepRow]:
         """The risky actions before a prompt that have had no result, and are not yet learned."""
         return self._entries(
             """WHERE session = ?1 AND role = 'action' AND matters = 1 AND at < ?2 AND NOT EXISTS (
@@ -71,7 +71,7 @@ class Sessions:
             *(prompt.session, prompt.at),
         )
 
-    def intent_of(self, entry: Entry, slack: float) -> str | None:
+    def intent_of(self, entry: StepRow, slack: float) -> str | None:
         """The last prompt before a call. Failing that, one stamped just after it."""
         before = self._db.value(
             f"SELECT event FROM steps WHERE {_PROMPTS} AND (at, seq) < {_POSITION}"
@@ -84,7 +84,7 @@ class Sessions:
         )
         return intent
 
-    def learned_since(self, session: str, at: float) -> list[Entry]:
+    def learned_since(self, session: str, at: float) -> list[StepRow]:
         """The outcomes from then on that stand in the chain of a failure."""
         return self._entries(
             f"""WHERE {_CALLS} AND at >= ?2
@@ -92,7 +92,7 @@ class Sessions:
             *(session, at),
         )
 
-    def around(self, entry: Entry, reach: int) -> tuple[list[Entry], list[Entry]]:
+    def around(self, entry: StepRow, reach: int) -> tuple[list[StepRow], list[StepRow]]:
         """The calls that matter before and after this one, in order."""
         before, after = (
             self._entries(
@@ -104,7 +104,7 @@ class Sessions:
         )
         return before[::-1], after
 
-    def last_failed(self, project: str, session: str | None) -> Entry | None:
+    def last_failed(self, project: str, session: str | None) -> StepRow | None:
         """The session's latest failed call, or without a session the project's."""
         if session:
             found = self._entries(f"WHERE {_CALLS} AND failed ORDER BY at DESC LIMIT 1", session)
@@ -142,6 +142,6 @@ class Sessions:
             (before,),
         )
 
-    def _entries(self, clause: str, *parameters: object) -> list[Entry]:
+    def _entries(self, clause: str, *parameters: object) -> list[StepRow]:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM steps {clause}", parameters)
-        return [Entry(*row) for row in rows]
+        return [StepRow(*row) for row in rows]

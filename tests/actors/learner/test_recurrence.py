@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from riffle.domain.recurrence.settling import MOST_RESTATED
+from riffle.domain.recurrence.claims import MOST_RESTATED
 from riffle.testing import open_service
 
 RULE = "Always run the full test suite before pushing to main"

@@ -7,7 +7,7 @@ import trio
 from riffle.base.errors import BadInput, RiffleError
 from riffle.domain.text import frontmatter
 from riffle.messages.triage import ApprovedExclusions
-from riffle.storage.brain.queue import Queue
+from riffle.storage.brain.folder import BrainFolder
 from riffle.testing import open_service
 
 RULE = "The kiln cools overnight"
@@ -156,7 +156,7 @@ async def test_a_move_that_a_kill_cut_off_has_its_effect_at_the_next_start(
         brain = brain_of(service)
         one, other = await brain.remember("Pool size is small", "Connections ran out")
         name = await brain.raised("link", one, other)
-    Queue(brain.root).promote([name], "2026-03-01T10:00:00Z")
+    BrainFolder(brain.root).promote([name], "2026-03-01T10:00:00Z")
     brain.write("wiki/.riffle-draft-0", "half a fi")
     async with open_service(riffle_home) as service:
         assert await brain_of(service).pending() == {}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from riffle.adapters.hosts import catalogue, fields
-from riffle.adapters.hosts.host import Firing
+from riffle.adapters.hosts.host import HookInvocation
 from riffle.messages.events import moment
 
 
@@ -14,7 +14,7 @@ def fire():
 
     def read(host, payload):
         parsed = fields.parse(json.dumps(payload).encode())
-        firing = Firing(f"run-{next(runs)}", moment(1_800_000_000), parsed)
+        firing = HookInvocation(f"run-{next(runs)}", moment(1_800_000_000), parsed)
         return catalogue.sender(host, parsed).read(firing)
 
     return read

@@ -1,5 +1,5 @@
 from riffle.domain.learning.briefing import Recalled, briefing, token_bound
-from riffle.domain.learning.learned import LearnedMarks
+from riffle.domain.learning.learned import KnownErrorLines
 from riffle.domain.text.shape import ill_shaped
 
 
@@ -23,7 +23,7 @@ def test_a_memory_cannot_close_the_frame_and_the_frame_is_never_learned_back():
 
 
 def test_a_learned_line_is_known_behind_a_prefix_before_and_after_a_rebuild():
-    learned = LearnedMarks()
+    learned = KnownErrorLines()
     learned.learn(["no module named 'yaml'"])
     marks = ["web-# | no module named 'yaml'", "something never seen"]
     assert learned.novelty(marks) == 0.5

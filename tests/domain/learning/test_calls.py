@@ -2,14 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riffle.domain.learning.calls import call_of, finding_of
+from riffle.domain.learning.calls import call_of, result_of
 from riffle.messages.events import ToolFinished
 
 
 def found(command, output="", ok=False, cwd="/home/ana/shop"):
-    return finding_of(
-        call_of("Bash", {"command": command}, cwd), ToolFinished(ok=ok, output=output)
-    )
+    return result_of(call_of("Bash", {"command": command}, cwd), ToolFinished(ok=ok, output=output))
 
 
 @pytest.mark.parametrize(
@@ -198,7 +196,7 @@ def test_a_failed_test_is_the_same_whatever_its_values_and_the_count_of_the_rest
 
 def test_sql_given_to_any_tool_can_be_a_near_miss():
     call = call_of("mcp__db__run", {"sql": "DROP TABLE users"}, None)
-    assert finding_of(call, ToolFinished(ok=True)).nature == "near miss"
+    assert result_of(call, ToolFinished(ok=True)).nature == "near miss"
 
 
 @given(st.text(), st.text(), st.sampled_from([True, False, None]))

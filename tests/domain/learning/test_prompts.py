@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riffle.domain.learning.prompts import lessons_in
+from riffle.domain.learning.prompts import rules_in
 from riffle.domain.learning.shell import read
-from riffle.domain.learning.warnings import broken_by, standing
+from riffle.domain.learning.warnings import broken_by, rules_in_force
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ from riffle.domain.learning.warnings import broken_by, standing
     ],
 )
 def test_a_correction_is_found_however_it_is_put(prompt):
-    [lesson] = lessons_in(prompt)
+    [lesson] = rules_in(prompt)
     assert (lesson.kind, lesson.prefer, lesson.avoid) == ("correction", "uv", "pip")
     assert lesson.text in prompt
 
@@ -47,7 +47,7 @@ def test_a_correction_is_found_however_it_is_put(prompt):
     ],
 )
 def test_a_standing_rule_is_kept_as_it_was_said(kind, prompt):
-    assert [(one.kind, one.text) for one in lessons_in(f"Thanks. {prompt}")] == [(kind, prompt)]
+    assert [(one.kind, one.text) for one in rules_in(f"Thanks. {prompt}")] == [(kind, prompt)]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +74,11 @@ def test_a_standing_rule_is_kept_as_it_was_said(kind, prompt):
     ],
 )
 def test_questions_pasted_text_and_passing_remarks_lay_down_nothing(prompt):
-    assert lessons_in(prompt) == []
+    assert rules_in(prompt) == []
 
 
 def test_each_rule_of_a_list_is_a_lesson():
-    found = lessons_in("House rules\n- never use tabs\n- prefer pnpm over npm\n- fix the cart")
+    found = rules_in("House rules\n- never use tabs\n- prefer pnpm over npm\n- fix the cart")
     assert [lesson.avoid for lesson in found] == ["tabs", "npm"]
 
 
@@ -100,17 +100,17 @@ def test_each_rule_of_a_list_is_a_lesson():
 def test_a_command_goes_against_a_correction_only_by_doing_what_it_forbids(
     correction, against, fine
 ):
-    [lesson] = lessons_in(correction)
+    [lesson] = rules_in(correction)
     assert list(broken_by(read(against), [lesson])) == [lesson]
     assert list(broken_by(read(fine), [lesson])) == []
 
 
 def test_a_newer_correction_overturns_its_opposite_and_no_other():
-    pip, uv, other = lessons_in("use pip, not uv. Use uv instead of pip. Use rg, not grep.")
-    assert list(standing([pip, other, uv, other])) == [pip, other]
+    pip, uv, other = rules_in("use pip, not uv. Use uv instead of pip. Use rg, not grep.")
+    assert list(rules_in_force([pip, other, uv, other])) == [pip, other]
 
 
 @given(st.lists(st.sampled_from(["use ", "not ", "never ", "x", ", ", ". ", "\n", "`", '"', "?"])))
 def test_a_lesson_holds_only_words_of_its_prompt(pieces):
     prompt = "".join(pieces)
-    assert all(word in prompt for lesson in lessons_in(prompt) for word in lesson.text.split())
+    assert all(word in prompt for lesson in rules_in(prompt) for word in lesson.text.split())

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from riffle.domain.text import frontmatter
 from riffle.domain.triage.item_text import filename_of, scrubbed, text_of
-from riffle.domain.triage.items import account_of, item_of, listed, notes_of
+from riffle.domain.triage.items import evidence_of, item_of, listed, notes_of
 from riffle.messages.memories import Memory
-from riffle.messages.triage import Candidate, Proposal
+from riffle.messages.triage import Proposal, ProposalCandidate
 
 PIECES = [
     "## Evidence",
@@ -39,13 +39,13 @@ def memory(id, text, kind="statement", fix=None):
 def test_any_text_makes_an_item_that_reads_back_and_can_be_forgotten_whole(title, text, echo, kind):
     proposal = Proposal(key="k", type="note", title=title, reason=title)
     subject = memory("a1", text, kind, fix=echo)
-    written = text_of(Candidate(proposal, (subject, memory("b2", echo)), "f"), "2026-01-01")
+    written = text_of(ProposalCandidate(proposal, (subject, memory("b2", echo)), "f"), "2026-01-01")
     written = written.replace("\r\n", "\n").replace("\r", "\n")  # as every file is read
     page = frontmatter.read(written)
     item = item_of(filename_of(proposal), page, 0)
     assert (item.problem, item.memories) == (None, ("a1", "b2"))
     assert "/" not in item.filename
-    assert [quotation.id for quotation in account_of(page).evidence] == ["a1", "b2"]
+    assert [quotation.id for quotation in evidence_of(page).evidence] == ["a1", "b2"]
     assert scrubbed(written, {"a1": subject}) is None
 
 

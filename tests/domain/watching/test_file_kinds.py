@@ -1,11 +1,12 @@
 import pytest
 
 from riffle.domain.watching.file_kinds import fault_in, kind_of
-from riffle.messages.watching import Kind, Reason
+from riffle.messages.watching import FileKind, Reason
 
 NAMES = {
-    Kind.DOCUMENT: "notes.md journal.md cache.org log.md secrets.rst.txt CHANGELOG tokens.md",
-    Kind.SOURCE: "lock.py cache.rs Makefile .gitignore requirements-dev.txt history.ts secrets.py "
+    FileKind.DOCUMENT: "notes.md journal.md cache.org log.md secrets.rst.txt CHANGELOG tokens.md",
+    FileKind.SOURCE: "lock.py cache.rs Makefile .gitignore requirements-dev.txt history.ts "
+    "secrets.py "
     "tmpfile.c settings.toml env.py data_loader.py id_generator.go",
     Reason.CREDENTIAL: ".env .env.local prod.env id_rsa id_ed25519.pub server.pem .npmrc "
     "credentials.json secrets.yaml passwords.txt",

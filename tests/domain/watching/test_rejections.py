@@ -1,4 +1,4 @@
-from riffle.domain.watching.rejections import Noisy, RejectionWindow
+from riffle.domain.watching.rejections import NoisyPrefix, RejectionWindow
 
 
 def reports(times, window=None):
@@ -8,7 +8,7 @@ def reports(times, window=None):
 
 def test_the_fiftieth_rejection_in_an_hour_is_reported():
     assert reports(range(49)) == []
-    assert reports(range(0, 3000, 60)) == [Noisy("app", 50, 2940, 2940)]
+    assert reports(range(0, 3000, 60)) == [NoisyPrefix("app", 50, 2940, 2940)]
 
 
 def test_a_slow_trickle_never_adds_up():

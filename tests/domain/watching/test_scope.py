@@ -3,7 +3,7 @@ import pytest
 from riffle.domain.watching.bases import Bases, prefix_of
 from riffle.domain.watching.exclusions import default_exclusions
 from riffle.domain.watching.scope import Markers, Scope
-from riffle.messages.watching import IgnoreFile, Kind, Reason
+from riffle.messages.watching import FileKind, IgnoreFile, Reason
 
 BASES = Bases.of("/home/ana", {"XDG_CONFIG_HOME": "/srv/settings/", "XDG_DATA_HOME": "relative"})
 
@@ -66,16 +66,16 @@ def test_the_prefix_is_the_first_directory_below_a_base(folder, prefix):
 def test_what_counts_as_a_project(roots, repositories, project):
     folder, _, kind = place("~/.config/app/lua/init.lua", roots, repositories)
     assert folder.project == project
-    assert kind == (Kind.SOURCE if project else Reason.APPLICATION_STATE)
+    assert kind == (FileKind.SOURCE if project else Reason.APPLICATION_STATE)
 
 
 def test_under_a_base_only_notes_and_included_files_are_accepted():
     include = ["*.toml", "~/.config/fish", ".env"]
     kinds = {
-        "~/.config/app/notes.md": Kind.DOCUMENT,
+        "~/.config/app/notes.md": FileKind.DOCUMENT,
         "~/.config/app/notes.txt": Reason.APPLICATION_STATE,
-        "~/.config/app/settings.toml": Kind.SOURCE,
-        "~/.config/fish/functions/ll.fish": Kind.SOURCE,
+        "~/.config/app/settings.toml": FileKind.SOURCE,
+        "~/.config/fish/functions/ll.fish": FileKind.SOURCE,
         "~/.config/app/.env": Reason.CREDENTIAL,
         "~/.bashrc": Reason.APPLICATION_STATE,
     }

@@ -13,7 +13,7 @@ from ...messages.channels import Inbox, Outbox
 from ...messages.events import Event, Fault, moment
 from ...messages.learning import RecallQuestion
 from ...messages.mail import MemoryMail, MetacognitionMail
-from ...messages.maintenance import Invalid
+from ...messages.maintenance import InvalidInput
 from ...messages.memories import Outcome
 from ...messages.pipeline import Arrived
 from ...messages.ports import Ports, Supervision
@@ -39,7 +39,7 @@ class GatewayPorts(Ports, frozen=True):
     embedder: Outbox[EmbedderRequest]
 
 
-class Desk:
+class EventIntake:
     def __init__(self, inbox: Inbox[Tick], ports: GatewayPorts) -> None:
         self.inbox, self.ports = inbox, ports
         self._parser = Worker()
@@ -50,11 +50,11 @@ class Desk:
         outcomes = iter(await self.submit([line for line in lines if line is not None]))
         return [None if line is None else next(outcomes) for line in lines]
 
-    async def submit(self, arrivals: Sequence[Arrived | Invalid]) -> list[Outcome]:
+    async def submit(self, arrivals: Sequence[Arrived | InvalidInput]) -> list[Outcome]:
         """Send these on in order, and return once each is committed. Raises `Unavailable`."""
         ready: list[Arrived] = []
         for arrival in arrivals:
-            if isinstance(arrival, Invalid):
+            if isinstance(arrival, InvalidInput):
                 await self.ports.memory.send(arrival)
                 continue
             self.ports.log.debug("event_received", event_id=arrival.event.id)
@@ -70,15 +70,15 @@ class Desk:
                 reply = arrival.reply
                 outcomes.append(reply.result() if reply.is_given else await reply.wait())
             except DeadLettered as letter:
-                event = arrival.event if isinstance(arrival, Invalid) else arrival.event.key
+                event = arrival.event if isinstance(arrival, InvalidInput) else arrival.event.key
                 outcomes.append(Outcome(event, "dead_letter", str(letter)))
         self.inbox.count(len(outcomes))
         return outcomes
 
     def _parse(
         self, body: bytes, stream: str, first_line: int, at: datetime
-    ) -> list[Arrived | Invalid | None]:
-        lines: list[Arrived | Invalid | None] = []
+    ) -> list[Arrived | InvalidInput | None]:
+        lines: list[Arrived | InvalidInput | None] = []
         for number, line in enumerate(body.removesuffix(b"\n").split(b"\n"), first_line):
             receipt = f"{stream}-{number}"
             if not line or line.isspace():
@@ -88,7 +88,7 @@ class Desk:
                 event = self._permitted(parse_event(line, receipt, at))
                 lines.append(Arrived(event=event, receipt=receipt))
             except BadInput as cause:
-                lines.append(Invalid(id_on(line) or receipt, f"line {number}: {cause}"))
+                lines.append(InvalidInput(id_on(line) or receipt, f"line {number}: {cause}"))
         return lines
 
     def _permitted(self, event: Event) -> Event:

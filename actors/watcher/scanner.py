@@ -11,8 +11,8 @@ from ...adapters.notification import Notifier
 from ...adapters.volumes import volume_of
 from ...config.settings import WatchSettings
 from ...domain.watching.scope import Scope
-from ...messages.watching import Folder, Sighting, Stored
-from .changes import Changes
+from ...messages.watching import FileObservation, Folder, WatchState
+from .changes import ChangeDetector
 from .tree import POLL, SCAN, Tree
 
 _VISITS_PER_STEP = 500
@@ -22,26 +22,28 @@ _PATROL_SECONDS, _PATROL_SECONDS_PER_PLACE = 1.0, 0.05
 _CALM_PATROL_SECONDS = 5.0
 
 
-class Orders(NamedTuple):
+class ScanRequest(NamedTuple):
     """What has come up on the Trio side since the last step."""
 
     scope: Scope
     has_room: bool  # in the pipeline, for another batch
     hurry: bool
-    too_fast: Sequence[Sighting]
+    too_fast: Sequence[FileObservation]
 
 
-class Findings(NamedTuple):
-    sightings: list[Sighting]
+class ScanResult(NamedTuple):
+    observations: list[FileObservation]
     moved_heads: list[Folder]
     next_step: float
     is_busy: bool
 
 
-class Survey:
-    def __init__(self, settings: WatchSettings, scope: Scope, stored: Stored, now: float) -> None:
+class Scanner:
+    def __init__(
+        self, settings: WatchSettings, scope: Scope, stored: WatchState, now: float
+    ) -> None:
         self.notifier = Notifier(settings.backend, settings.max_directories)
-        self.changes = Changes(settings.debounce_ms / 1000)
+        self.changes = ChangeDetector(settings.debounce_ms / 1000)
         self.changes.expect(stored.documents)
         self.tree = Tree(scope, self.notifier, self.changes, dict(stored.seen_until))
         self.seen_until = now
@@ -62,12 +64,12 @@ class Survey:
             if root not in tree.directories or root in tree.unreadable
         )
 
-    def step(self, orders: Orders, now: float) -> Findings:
+    def step(self, orders: ScanRequest, now: float) -> ScanResult:
         tree, changes = self.tree, self.changes
         if orders.scope is not tree.scope:
             tree.rescope(orders.scope, now)
-        for sighting in orders.too_fast:
-            changes.retry(sighting, now)
+        for observation in orders.too_fast:
+            changes.retry(observation, now)
         self._is_hurried |= orders.hurry
         if orders.hurry or (not tree.is_walking and now >= self._next_poll()):
             self._poll(self.notifier.uncertain if orders.hurry else self.notifier.polled, now)
@@ -84,11 +86,15 @@ class Survey:
         changes.advance(now)
         if tree.is_walking:
             # Saves need not wait for the walk. Its backlog must: a rename has two ends.
-            return Findings(changes.take(live_only=True) if orders.has_room else [], [], now, True)
+            return ScanResult(
+                changes.take(live_only=True) if orders.has_room else [], [], now, True
+            )
         self.seen_until = changes.settled_before(self._polled_at if self.notifier.polled else now)
         changes.judge_missing(now, tree.place_of)
-        sightings = changes.take() if orders.has_room else []
-        return Findings(sightings, self._moved_heads(), self._next_step(now), self._is_busy(now))
+        observations = changes.take() if orders.has_room else []
+        return ScanResult(
+            observations, self._moved_heads(), self._next_step(now), self._is_busy(now)
+        )
 
     def _poll(self, paths: set[str], now: float) -> None:
         polled = filter(None, map(self.tree.directories.get, self.notifier.polled))

@@ -1,7 +1,7 @@
 """What recall keeps in RAM: a few numbers for each memory, and the vectors.
 
 A memory has a slot, its index in every array. Slots are in the order of seqs, and slot 0 is
-nobody's. A removed memory keeps its slot, no longer live, until the catalog is next read anew.
+nobody's. A removed memory keeps its slot, no longer live, until the index is next read anew.
 """
 
 from collections import defaultdict
@@ -25,7 +25,7 @@ KINDS: dict[str, int] = {kind: code for code, kind in enumerate(get_args(Kind))}
 SCOPES_KEPT = 16
 
 
-class Scope(NamedTuple):
+class SearchScope(NamedTuple):
     """Which memories a query may find. With `here_only`: those of `here`, global ones and notes."""
 
     project: str | None = None
@@ -35,7 +35,7 @@ class Scope(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Selection:
+class ScopeMask:
     """The memories in a scope. `speakers` gives, for a folded name, the codes of its bearers."""
 
     within: Flags
@@ -45,7 +45,7 @@ class Selection:
     speakers: dict[str, list[int]]
 
 
-class Catalog:
+class SearchIndex:
     def __init__(self) -> None:
         self._facts = Column(FACTS)
         self._facts.extend(np.zeros(1, FACTS))
@@ -54,7 +54,7 @@ class Catalog:
         self._revision = 0
         self._projects, self._speakers, self._threads = _codes(), _codes(), _codes()
         self._order = self._places = np.zeros(0, np.intp)
-        self._selections: dict[Scope, Selection] = {}
+        self._selections: dict[SearchScope, ScopeMask] = {}
         self._model: str | None = None
         self._vectors = VectorIndex(0)
         self._vectors_revision = 0
@@ -68,7 +68,7 @@ class Catalog:
         return len(self.facts) > 2 * int(np.count_nonzero(self.facts["live"])) + 10_000
 
     def catch_up(self, db: Database) -> None:
-        """Take in what has changed. Call it first in every transaction that uses the catalog."""
+        """Take in what has changed. Call it first in every transaction that uses the index."""
         if (revision := searchable.revision(db)) != self._revision:
             changed = searchable.changed_after(db, self._revision)
             self.facts["live"][self.slots_of(np.array(changed, np.int64))] = False
@@ -95,12 +95,12 @@ class Catalog:
         self._model, self._vectors = None, VectorIndex(0)
 
     def slots_of(self, seqs: Integers) -> Integers:
-        """Each memory's slot, or 0 for one that the catalog does not have."""
+        """Each memory's slot, or 0 for one that the index does not have."""
         known = self._seqs.values
         slots = np.minimum(np.searchsorted(known, seqs), len(known) - 1)
         return np.where(known[slots] == seqs, slots, 0)
 
-    def select(self, scope: Scope) -> Selection:
+    def select(self, scope: SearchScope) -> ScopeMask:
         if scope not in self._selections:
             if len(self._selections) == SCOPES_KEPT:
                 self._selections.clear()
@@ -141,7 +141,7 @@ class Catalog:
         self._facts.extend(facts[slots == 0])
         self._seqs.extend(facts["seq"][slots == 0])
 
-    def _facts_of(self, row: searchable.Row) -> tuple[float, ...]:
+    def _facts_of(self, row: searchable.IndexRow) -> tuple[float, ...]:
         thread = -row.seq if row.thread is None else self._threads[row.project, row.thread]
         return (
             *(row.seq, thread, row.position, row.created_at),
@@ -149,7 +149,7 @@ class Catalog:
             *(row.confidence, KINDS[row.kind], row.traits, row.live),
         )
 
-    def _select(self, scope: Scope) -> Selection:
+    def _select(self, scope: SearchScope) -> ScopeMask:
         facts = self.facts
         within = facts["live"].copy()
         is_here = self._of_project(scope.here) if scope.here else np.zeros_like(within)
@@ -163,7 +163,7 @@ class Catalog:
         usual_length = float(facts["length"].sum(where=within)) / size if size else 1
         spoke = np.bincount(facts["speaker"][within], minlength=len(self._speakers))
         names = [(str(name), code) for name, code in self._speakers.items() if name and spoke[code]]
-        return Selection(within, is_here, size, usual_length, _by_name(names))
+        return ScopeMask(within, is_here, size, usual_length, _by_name(names))
 
     def _of_project(self, project: str | None) -> Flags:
         return np.asarray(self.facts["project"] == self._projects.get(project, -1))

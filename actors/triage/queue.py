@@ -12,13 +12,13 @@ from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput
 from ...domain.text.redaction import redact
 from ...domain.triage.item_text import filename_of, text_of
-from ...domain.triage.items import DAY, EFFECTS, account_of, listed
+from ...domain.triage.items import DAY, EFFECTS, evidence_of, listed
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.memories import Memory
 from ...messages.ports import Ports
-from ...messages.supervision import Cleared, Condition
+from ...messages.supervision import Insight, InsightCleared
 from ...messages.triage import (
     BestCandidates,
     Decided,
@@ -26,8 +26,8 @@ from ...messages.triage import (
     IndexedPages,
     IndexPages,
     Item,
-    Listed,
     MarkRaised,
+    PendingItem,
     Promote,
     RecordDecisions,
     Reject,
@@ -35,7 +35,7 @@ from ...messages.triage import (
     Undo,
     WithdrawMemories,
 )
-from ...storage.brain.queue import APPLIED, RAW, WIKI, Filed, Queue
+from ...storage.brain.folder import APPLIED, RAW, WIKI, BrainFolder, MovedItem
 from ...storage.brain.scrubbing import scrub
 from ...storage.brain.wiki import Wiki
 
@@ -48,14 +48,14 @@ class TriagePorts(Ports, frozen=True):
     metacognition: Outbox[MetacognitionMail]
 
 
-class Curator:
+class ReviewQueue:
     def __init__(self, inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
         self._inbox, self._ports, self._limits = inbox, ports, ports.settings.triage
         self._run = Worker().run
-        self._queue = Queue(Path(ports.home.brain))
+        self._queue = BrainFolder(Path(ports.home.brain))
         self._wiki: Wiki | None = None
         self._stale: int | None = None
-        self.mended: list[Filed] = []
+        self.mended: list[MovedItem] = []
         """Moves of the last life, for the request that made them to be answered with."""
 
     async def catch_up(self) -> list[Item]:
@@ -82,14 +82,14 @@ class Curator:
             await self._ports.memory.ask(MarkRaised(proposal.key, candidate.fingerprint))
             self._ports.log.info("item_raised", type=proposal.type)
 
-    async def listing(self) -> list[Listed]:
+    async def listing(self) -> list[PendingItem]:
         items, at = await self._pending(), now()
         return await self._run(lambda: [listed(i, at, self._limits.stale_days) for i in items])
 
     async def open(self, filename: str) -> dict[str, object]:
         item, page, path = await self._run(self._queue.open, filename)
         account = await self._run(
-            account_of, page._replace(body=await self._run(redact, page.body))
+            evidence_of, page._replace(body=await self._run(redact, page.body))
         )
         return {
             **msgspec.structs.asdict(listed(item, now(), self._limits.stale_days)),
@@ -128,7 +128,7 @@ class Curator:
         await self._pending()
         return tuple(notes)
 
-    def _move(self, decision: Decision, at: str) -> list[Filed]:
+    def _move(self, decision: Decision, at: str) -> list[MovedItem]:
         if not decision.filenames:
             raise BadInput("no file was named; `riffle pending` lists the queue")
         match decision:
@@ -149,7 +149,7 @@ class Curator:
             self._ports.log.warning("moves_mended", standing=len(standing))
             self.mended = standing
 
-    async def _settle(self, filed: Sequence[Filed]) -> list[str]:
+    async def _settle(self, filed: Sequence[MovedItem]) -> list[str]:
         """Give moves their effects. Until that is done the journal stays, to do it again."""
         # An item that a person wrote has no fingerprint, and is known by where it was filed.
         promoted = [each for each in filed if each.folder in (WIKI, APPLIED)]
@@ -187,7 +187,9 @@ class Curator:
             have = "1 item has" if stale == 1 else f"{stale:,} items have"
             message = f"{have} waited for a decision for more than {days:g} days."
             action = "Run `riffle review`, or clear them with `riffle reject --stale`."
-            report = Condition("stale_queue", message, action) if stale else Cleared("stale_queue")
+            report = (
+                Insight("stale_queue", message, action) if stale else InsightCleared("stale_queue")
+            )
             await self._ports.metacognition.send(report)
             self._stale = stale
 

@@ -12,16 +12,16 @@ from ...adapters.runtime import Worker, background, now
 from ...domain.watching import insights as watch_insights
 from ...domain.watching.scope import Scope
 from ...messages.channels import Inbox
-from ...messages.supervision import Condition
-from ...messages.watching import Kind, Reason, SeenUntil, StoredFiles
+from ...messages.supervision import Insight
+from ...messages.watching import FileKind, GetWatchState, Reason, SeenUntil
 from .reporter import Reporter, WatcherPorts
-from .survey import Orders, Survey
+from .scanner import Scanner, ScanRequest
 
 # After the kernel wakes us, a burst gets this long to gather, and is then read in one go.
 _GATHER_SECONDS = 0.01
 
 
-class Vigil:
+class WatchLoop:
     """Keeps watch while there is a root and capture is not paused. Each time begins with a scan."""
 
     def __init__(self, inbox: Inbox[Any], ports: WatcherPorts) -> None:
@@ -31,7 +31,7 @@ class Vigil:
         self._nap = trio.CancelScope()
         self._hurry = False
         self._is_over = False
-        self._conditions: list[Condition] = []
+        self._conditions: list[Insight] = []
         self._scan_began: float | None = None
         self.refused_for_pace: Mapping[str, str] = {}
 
@@ -67,56 +67,56 @@ class Vigil:
         self._nap.cancel()
 
     async def _keep_watch(self, scope: Scope) -> None:
-        stored = await self._ports.memory.ask(StoredFiles())
+        stored = await self._ports.memory.ask(GetWatchState())
         resumed = await self._worker.run(_time_of, self._ports.home.resumed_flag)
         seen_until = {root: max(at, resumed) for root, at in stored.seen_until.items()}
         reporter = Reporter(self._ports, stored.last_commits, self._rouse)
         self.refused_for_pace = reporter.refused_for_pace
         settings, self._scan_began = self._ports.settings.watch, now()
-        survey = await self._worker.run(
-            Survey, settings, scope, replace(stored, seen_until=seen_until), now()
+        scanner = await self._worker.run(
+            Scanner, settings, scope, replace(stored, seen_until=seen_until), now()
         )
         del stored
         try:
             async with background() as tasks:
-                await self._follow(survey, reporter, tasks)
+                await self._follow(scanner, reporter, tasks)
         finally:
-            survey.notifier.close()
+            scanner.notifier.close()
 
-    async def _follow(self, survey: Survey, reporter: Reporter, tasks: trio.Nursery) -> None:
+    async def _follow(self, scanner: Scanner, reporter: Reporter, tasks: trio.Nursery) -> None:
         marked: frozenset[str] = frozenset()  # the roots of which memory knows how far we got
         while self._scope and self._scope.roots and not self._is_over:
-            orders = Orders(self._scope, reporter.has_room, self._hurry, reporter.too_fast)
+            orders = ScanRequest(self._scope, reporter.has_room, self._hurry, reporter.too_fast)
             self._nap, self._hurry, reporter.too_fast = trio.CancelScope(), False, []
-            findings = await self._worker.run(survey.step, orders, now())
-            reporter.start(tasks, findings.sightings, findings.moved_heads)
-            if any(one.kind in (Kind.SOURCE, Reason.BULK) for one in findings.sightings):
+            findings = await self._worker.run(scanner.step, orders, now())
+            reporter.start(tasks, findings.observations, findings.moved_heads)
+            if any(one.kind in (FileKind.SOURCE, Reason.BULK) for one in findings.observations):
                 marked = frozenset()
             is_busy = findings.is_busy or reporter.is_busy
-            await self._publish(survey, reporter)
-            present = orders.scope.roots.difference(survey.missing_roots)
+            await self._publish(scanner, reporter)
+            present = orders.scope.roots.difference(scanner.missing_roots)
             if not is_busy and not present <= marked:
                 marked = present
-                await self._ports.memory.send(SeenUntil(tuple(present), survey.seen_until))
+                await self._ports.memory.send(SeenUntil(tuple(present), scanner.seen_until))
             self._inbox.is_busy = is_busy or self._nap.cancel_called
-            if not (survey.changes.ready and reporter.has_room):
-                await self._rest(survey, findings.next_step - now())
+            if not (scanner.changes.ready and reporter.has_room):
+                await self._rest(scanner, findings.next_step - now())
 
-    async def _rest(self, survey: Survey, seconds: float) -> None:
+    async def _rest(self, scanner: Scanner, seconds: float) -> None:
         self._nap.relative_deadline = max(seconds, 0)
         with self._nap:
-            await survey.notifier.wait()
+            await scanner.notifier.wait()
             await trio.sleep(_GATHER_SECONDS)
 
-    async def _publish(self, survey: Survey, reporter: Reporter) -> None:
-        settings, tree, facts = self._ports.settings.watch, survey.tree, self._inbox.facts
-        watched = survey.notifier.watched
-        polled = len(survey.notifier.polled) - len(tree.unreadable & survey.notifier.polled)
+    async def _publish(self, scanner: Scanner, reporter: Reporter) -> None:
+        settings, tree, facts = self._ports.settings.watch, scanner.tree, self._inbox.facts
+        watched = scanner.notifier.watched
+        polled = len(scanner.notifier.polled) - len(tree.unreadable & scanner.notifier.polled)
         if settings.backend == "poll":  # asked for, so it is how they are watched
             watched, polled = polled, 0
         facts.update(watched_directories=watched, polled_directories=polled)
-        if survey.changes.backlog or (self._scan_began and tree.is_walking):
-            facts["scan"] = {"done": reporter.scanned, "total": survey.changes.found_by_scans}
+        if scanner.changes.backlog or (self._scan_began and tree.is_walking):
+            facts["scan"] = {"done": reporter.scanned, "total": scanner.changes.found_by_scans}
         elif not reporter.is_busy:
             facts.pop("scan", None)
             if self._scan_began is not None:
@@ -126,10 +126,10 @@ class Vigil:
                     files=reporter.scanned,
                     seconds=round(now() - self._scan_began, 2),
                 )
-            self._scan_began, reporter.scanned, survey.changes.found_by_scans = None, 0, 0
+            self._scan_began, reporter.scanned, scanner.changes.found_by_scans = None, 0, 0
         if tree.is_walking:
             return
-        if missing := survey.missing_roots:
+        if missing := scanner.missing_roots:
             self._inbox.degrade(watch_insights.roots_missing(missing))
         else:
             self._inbox.recover()
@@ -138,7 +138,7 @@ class Vigil:
         git = (one for path, one in reporter.git_troubles.items() if path in tree.repositories)
         await self._tell([*excluded, *budget, *dict.fromkeys(git)])
 
-    async def _tell(self, conditions: list[Condition]) -> None:
+    async def _tell(self, conditions: list[Insight]) -> None:
         before, self._conditions = self._conditions, conditions
         if before != conditions:
             await self._ports.metacognition.send_all(watch_insights.difference(before, conditions))

@@ -19,7 +19,7 @@ TYPE_COLOURS = {
 }
 
 
-class Sitting:
+class ReviewSession:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._decisions: list[tuple[Verb, list[str]]] = []

@@ -12,7 +12,7 @@ from ...domain.search.passages import passages_of
 from ...messages.channels import Inbox
 from ...messages.memories import Kind
 from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
-from ...messages.supervision import Condition
+from ...messages.supervision import Insight
 from .ports import EmbedderPorts
 
 # What was said or learned just now should not wait behind a first scan or an import.
@@ -25,7 +25,7 @@ FLOOD, FLOOD_SECONDS = 200, 0.5
 LONGEST_LOAD = 8.0
 
 
-class Keeper:
+class ModelLoader:
     def __init__(self, inbox: Inbox[Any], ports: EmbedderPorts) -> None:
         self._inbox, self._ports = inbox, ports
         self._name = ports.settings.model.name
@@ -176,7 +176,7 @@ class Keeper:
                 self._ports.log.warning("model_unavailable", cause=str(failure))
             cause, _, remedy = str(failure).rpartition("; ")
             self._inbox.degrade(
-                Condition(
+                Insight(
                     type="model_missing",
                     message=f"Recall runs on keywords only: {cause or remedy}.",
                     action=f"{remedy[:1].upper()}{remedy[1:]}. Riffle will catch up by itself.",

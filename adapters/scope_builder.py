@@ -7,25 +7,25 @@ from ..config.home import Home
 from ..config.settings import Settings
 from ..domain.watching.exclusions import default_exclusions, in_force
 from ..domain.watching.scope import Scope
-from ..messages.watching import Exclusion, Exclusions, Saved
+from ..messages.watching import Exclusion, Exclusions, SavedExclusions
 from .folders import as_on_disk, own_bases
 
 _DAY = 86_400
 
 
-class Planner:
+class ScopeBuilder:
     def __init__(self, home: Home, settings: Settings) -> None:
         self.bases = own_bases()
         self.lifetime = settings.tracker.lapse_days * _DAY
         self._home, self._watch = home, settings.watch
         self._defaults = default_exclusions(self.bases)
 
-    def at_start(self, saved: Saved) -> Exclusions:
+    def at_start(self, saved: SavedExclusions) -> Exclusions:
         """What holds until the tracker has published."""
         asked = self._watch.exclude
         return Exclusions(self.resolved(self._watch.paths), self.in_force(asked, saved), asked)
 
-    def in_force(self, asked: Iterable[str], saved: Saved) -> tuple[Exclusion, ...]:
+    def in_force(self, asked: Iterable[str], saved: SavedExclusions) -> tuple[Exclusion, ...]:
         return in_force(self._defaults, asked, saved, self.bases, self.lifetime)
 
     def scope_of(self, exclusions: Exclusions) -> Scope:

@@ -24,7 +24,7 @@ _DETAILS_OF = {WIKI: (), APPLIED: ("kept",), REJECTED: ("reject_reason",)}
 _LARGEST_MOVE = 64 * MEGABYTE
 
 
-class Filed(NamedTuple):
+class MovedItem(NamedTuple):
     """An item where a move left it. `origin` and `path` are relative to the brain."""
 
     origin: str
@@ -44,7 +44,7 @@ class _Step(NamedTuple):
     stamps: Mapping[str, str]
 
 
-class Queue:
+class BrainFolder:
     """Every method blocks. A batch is checked whole before any file moves."""
 
     def __init__(self, root: Path) -> None:
@@ -77,7 +77,7 @@ class Queue:
         moves.create(self.root / RAW / name, text.encode())
         return name
 
-    def promote(self, names: Sequence[str], at: str, keep: str | None = None) -> list[Filed]:
+    def promote(self, names: Sequence[str], at: str, keep: str | None = None) -> list[MovedItem]:
         entries = self._find(names)
         items = self._items(entries)
         if keep and len(items) != 1:
@@ -99,12 +99,12 @@ class Queue:
             for item in items
         )
 
-    def reject(self, names: Sequence[str], at: str, reason: str | None = None) -> list[Filed]:
+    def reject(self, names: Sequence[str], at: str, reason: str | None = None) -> list[MovedItem]:
         stamps = {"rejected_at": at} | ({"reject_reason": reason} if reason else {})
         entries = self._find(names).values()
         return self._move(_Step(RAW, each.name, REJECTED, each.name, stamps) for each in entries)
 
-    def undo(self, names: Sequence[str]) -> list[Filed]:
+    def undo(self, names: Sequence[str]) -> list[MovedItem]:
         """Take back the latest decision on each name, as it is filed now or as it was pending."""
         decided = {folder: files_of(self.root / folder) for folder in _STAMP_OF}
         steps = {name: _way_back(decided, name) for name in names}
@@ -116,7 +116,7 @@ class Queue:
                 raise self._nothing_to_undo(name, decided)
         return self._move({step[:2]: step for step in steps.values() if step}.values())
 
-    def mend(self) -> list[Filed] | None:
+    def mend(self) -> list[MovedItem] | None:
         """Settle moves that were interrupted, and give those that stand; None if none were."""
         standing = self._mover.mend()
         return None if standing is None else self._filed(standing)
@@ -162,7 +162,7 @@ class Queue:
             items.append(self._known[name][1])
         return items
 
-    def _move(self, steps: Iterable[_Step]) -> list[Filed]:
+    def _move(self, steps: Iterable[_Step]) -> list[MovedItem]:
         self.prepare()
         return self._filed(self._mover.move(self._moves(steps)))
 
@@ -194,12 +194,12 @@ class Queue:
                 f"{escaped(name)!r} cannot be read ({error.strerror}); mend that, or leave it out"
             ) from error
 
-    def _filed(self, moved: Iterable[moves.Moved]) -> list[Filed]:
+    def _filed(self, moved: Iterable[moves.Moved]) -> list[MovedItem]:
         filed = []
         for source, target, _, _ in moved:
             name = os.path.basename(escaped(target))
             item = item_of(name, read_page(self.root / target), 0)
-            filed.append(Filed(escaped(source), escaped(target), item))
+            filed.append(MovedItem(escaped(source), escaped(target), item))
         return filed
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from ...adapters.applications import detect_applications
-from ...adapters.planner import Planner
+from ...adapters.scope_builder import ScopeBuilder
 from ...base.decoding import escaped
 from ...base.errors import BadInput
 from ...base.spelling import did_you_mean
@@ -19,17 +19,24 @@ from ...config.settings import Settings
 from ...domain.watching import exclusions as rules
 from ...domain.watching import insights as watch_insights
 from ...domain.watching.patterns import normalised
-from ...domain.watching.rejections import Noisy
+from ...domain.watching.rejections import NoisyPrefix
 from ...messages.events import moment
-from ...messages.supervision import Condition
-from ...messages.watching import EditExclusions, EditRoots, Entry, Exclusion, Exclusions, Saved
+from ...messages.supervision import Insight
+from ...messages.watching import (
+    EditExclusions,
+    EditRoots,
+    ExcludedFolder,
+    Exclusion,
+    Exclusions,
+    SavedExclusions,
+)
 from ...storage.exclusions_file import Edit, ExclusionsFile, saved_in
 
 HasAccepted = Callable[[str], bool]
 _APPROVED = "approved in triage"
 
 
-class News(NamedTuple):
+class LogEntry(NamedTuple):
     """A line for the log."""
 
     event: str
@@ -37,14 +44,14 @@ class News(NamedTuple):
     is_warning: bool = False
 
 
-class Ledger:
+class ExclusionState:
     def __init__(self, home: Home, settings: Settings, earlier: Exclusions | None) -> None:
-        self._planner = Planner(home, settings)
+        self._scopes = ScopeBuilder(home, settings)
         self._file = ExclusionsFile(home.exclusions)
         self._home = home
-        self._news: list[News] = []
-        self.bases = self._planner.bases
-        self.exclusions = earlier or self._planner.at_start(saved_in(home.exclusions))
+        self._news: list[LogEntry] = []
+        self.bases = self._scopes.bases
+        self.exclusions = earlier or self._scopes.at_start(saved_in(home.exclusions))
         self.approved: list[str] = []
         self.lapses: dict[str, float] = {}  # of each learned folder
 
@@ -71,39 +78,41 @@ class Ledger:
         self._file.refresh(*edits)
         if (problem := self._file.problem) and problem != before:
             message = watch_insights.broken_file(self._home.exclusions, problem).message
-            self._news.append(News("exclusions_file_broken", {"message": message}, is_warning=True))
-        saved, lifetime = self._file.saved, self._planner.lifetime
+            self._news.append(
+                LogEntry("exclusions_file_broken", {"message": message}, is_warning=True)
+            )
+        saved, lifetime = self._file.saved, self._scopes.lifetime
         self.lapses = {self._folder(e.prefix): rules.lapse_of(e, lifetime) for e in saved.learned}
         approved = (
             Exclusion(rules.approved_pattern(named, self.bases), "user", _APPROVED)
             for named in self.approved
         )
-        in_force = (*approved, *self._planner.in_force(self.exclusions.asked, saved))
+        in_force = (*approved, *self._scopes.in_force(self.exclusions.asked, saved))
         self.exclusions = replace(self.exclusions, in_force=in_force)
 
     def spares(self, prefix: str) -> bool:
         return rules.is_spared(prefix, self._file.saved.never, self.bases)
 
-    def learn(self, noisy: Noisy) -> None:
+    def learn(self, noisy: NoisyPrefix) -> None:
         prefix = rules.literal(noisy.prefix, self.bases)
-        entry = Entry(prefix, rules.evidence_of(noisy), math.floor(noisy.at))
+        entry = ExcludedFolder(prefix, rules.evidence_of(noisy), math.floor(noisy.at))
         self.refresh(lambda saved: replace(saved, learned=(*saved.learned, entry)))
         learned = self.exclusions.learned_this_run + 1
         self.exclusions = replace(self.exclusions, learned_this_run=learned)
         fields = {"prefix": escaped(prefix), "rejections": noisy.rejections}
         self._news.append(
-            News("exclusion_learned", fields | {"message": rules.announcement_of(entry)})
+            LogEntry("exclusion_learned", fields | {"message": rules.announcement_of(entry)})
         )
 
     def lapse(self, folders: Collection[str]) -> None:
         self.refresh(lambda saved: replace(saved, learned=self._without(saved.learned, folders)))
         for folder in folders:
             prefix = escaped(rules.literal(folder, self.bases))
-            self._news.append(News("exclusion_lapsed", {"prefix": prefix}))
+            self._news.append(LogEntry("exclusion_lapsed", {"prefix": prefix}))
 
     def edit_roots(self, request: EditRoots) -> dict[str, list[str]]:
-        removed = self._planner.resolved(request.remove)
-        named = dict.fromkeys((*self.exclusions.roots, *self._planner.resolved(request.add)))
+        removed = self._scopes.resolved(request.remove)
+        named = dict.fromkeys((*self.exclusions.roots, *self._scopes.resolved(request.add)))
         roots = tuple(root for root in named if root not in removed)
         self.exclusions = replace(self.exclusions, roots=roots)
         missing = [escaped(root) for root in roots if not os.path.isdir(root)]
@@ -118,7 +127,7 @@ class Ledger:
             raise BadInput("the pattern is empty; give a name, a glob or a path")
         edits = [self._lifting(pattern) for pattern in request.remove]
         if added or request.merge:
-            edits.append(partial(rules.merged, request.merge or Saved(user=added)))
+            edits.append(partial(rules.merged, request.merge or SavedExclusions(user=added)))
         asked = normalised((*self.exclusions.asked, *request.for_this_run))
         self.exclusions = replace(self.exclusions, asked=asked)
         self.refresh(*edits)
@@ -139,7 +148,7 @@ class Ledger:
         problem = self._file.problem and escaped(self._file.problem)
         return {"exclusions": exclusions, "never": never, "problem": problem}
 
-    def conditions(self) -> list[Condition]:
+    def conditions(self) -> list[Insight]:
         learned = (
             one for one in self._file.saved.learned if one.at and not self.spares(one.prefix)
         )
@@ -148,20 +157,20 @@ class Ledger:
             conditions.append(watch_insights.broken_file(self._home.exclusions, problem))
         return conditions
 
-    def take_news(self) -> list[News]:
+    def take_news(self) -> list[LogEntry]:
         news, self._news = self._news, []
         return news
 
     def _detect(self, has_accepted: HasAccepted) -> None:
         detected = tuple(
-            Entry(rules.literal(folder, self.bases), because)
+            ExcludedFolder(rules.literal(folder, self.bases), because)
             for folder, because in detect_applications(
                 self.bases, noisy_application_names()
             ).items()
             if not has_accepted(folder)
         )
         self.refresh(lambda saved: replace(saved, detected=detected))
-        self._news.append(News("applications_detected", {"count": len(detected)}))
+        self._news.append(LogEntry("applications_detected", {"count": len(detected)}))
 
     def _lifting(self, pattern: str) -> Edit:
         """The edit after which `pattern` is excluded by no tier."""
@@ -175,14 +184,16 @@ class Ledger:
         if gone in map(self._folder, self.exclusions.asked):
             raise BadInput(f"{pattern} is given by watch.exclude or --exclude; remove it there")
         defaults = tuple(one.pattern for one in matching if one.tier == "default")
-        return lambda saved: Saved(
+        return lambda saved: SavedExclusions(
             learned=self._without(saved.learned, [gone]),
             detected=saved.detected and self._without(saved.detected, [gone]),
             user=tuple(one for one in saved.user if self._folder(one) != gone),
             never=(*saved.never, *defaults),
         )
 
-    def _without(self, entries: Iterable[Entry], folders: Collection[str]) -> tuple[Entry, ...]:
+    def _without(
+        self, entries: Iterable[ExcludedFolder], folders: Collection[str]
+    ) -> tuple[ExcludedFolder, ...]:
         return tuple(entry for entry in entries if self._folder(entry.prefix) not in folders)
 
     def _folder(self, pattern: str) -> str:

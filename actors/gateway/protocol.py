@@ -17,22 +17,22 @@ from ...adapters.runtime import background
 from ...base.errors import BadInput, RiffleError, Unavailable
 from ...domain.health.versions import is_newer
 from ...domain.text.parsing import parse_json
-from ...messages.commands import OWNERS, Forget, Greeting, Inject, Status
+from ...messages.commands import OWNERS, Forget, Inject, RequestHeader, Status
 from ...messages.health import ListInsights
-from ...messages.maintenance import Choose, Erase
+from ...messages.maintenance import Erase, ResolveIds
 from ...messages.requests import Request
 from ...messages.supervision import CatchUp
 from ...messages.triage import ScrubNotes
-from .connection import Connection, Gone
-from .desk import Desk
-from .hooks import Hooks
-from .status import settle, status_of
+from .connection import ClientGone, Connection
+from .hooks import HookServer
+from .intake import EventIntake
+from .status import status_of, wait_until_idle
 
 _MOST_CONNECTIONS = 200  # the rest wait in the listener's backlog
 _PATIENCE_SECONDS = 10
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
 
-_GREETING = msgspec.json.Decoder(Greeting)
+_GREETING = msgspec.json.Decoder(RequestHeader)
 _DECODERS: dict[str, msgspec.json.Decoder[Request[Any]]] = {
     kind.__struct_config__.tag: msgspec.json.Decoder(kind)  # type: ignore[attr-defined]
     for kind in OWNERS
@@ -40,18 +40,18 @@ _DECODERS: dict[str, msgspec.json.Decoder[Request[Any]]] = {
 _ENCODER = msgspec.json.Encoder()
 
 
-async def accept(desk: Desk, hooks: Hooks, connections: trio.Nursery) -> None:
+async def accept(intake: EventIntake, hooks: HookServer, connections: trio.Nursery) -> None:
     places = trio.Semaphore(_MOST_CONNECTIONS)
 
     async def serve(stream: trio.SocketStream) -> None:
-        with stream.socket, suppress(Gone):
-            await _serve(Connection(stream), desk, hooks)
+        with stream.socket, suppress(ClientGone):
+            await _serve(Connection(stream), intake, hooks)
         places.release()
 
     while True:
         await places.acquire()
         try:
-            connections.start_soon(serve, await desk.ports.listener.accept())
+            connections.start_soon(serve, await intake.ports.listener.accept())
         except OSError as error:
             if error.errno not in _OUT_OF_RESOURCES:
                 raise
@@ -59,7 +59,7 @@ async def accept(desk: Desk, hooks: Hooks, connections: trio.Nursery) -> None:
             await trio.sleep(0.1)
 
 
-async def _serve(connection: Connection, desk: Desk, hooks: Hooks) -> None:
+async def _serve(connection: Connection, intake: EventIntake, hooks: HookServer) -> None:
     """No request can crash the gateway: that would cost every other client its connection."""
     try:
         line = await connection.line()
@@ -67,18 +67,18 @@ async def _serve(connection: Connection, desk: Desk, hooks: Hooks) -> None:
         if greeting.op == "hook":
             return await hooks.serve(line, connection)
         if greeting.python and is_newer(greeting.client, __version__):
-            desk.ports.restart_on(greeting.python)
+            intake.ports.restart_on(greeting.python)
             return await _reply(connection, status=1, error="restarting", restarting=True)
         if greeting.op not in _DECODERS:
             raise BadInput(f"Riffle {__version__} has no request {greeting.op[:40]!r}")
-        body = await _answer(parse_json(line, _DECODERS[greeting.op]), connection, desk, hooks)
+        body = await _answer(parse_json(line, _DECODERS[greeting.op]), connection, intake, hooks)
     except RiffleError as error:
         await _reply(connection, status=error.status, error=str(error))
-    except Gone:
+    except ClientGone:
         raise
     except Exception as error:
         name, frames = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-        desk.ports.log.error("request_failed", error=name, traceback=frames)
+        intake.ports.log.error("request_failed", error=name, traceback=frames)
         await _reply(connection, status=1, error=f"the request failed ({name}); see `riffle logs`")
     else:
         await _reply(connection, body, status=0, size=len(body))
@@ -88,44 +88,46 @@ async def _reply(connection: Connection, body: bytes = b"", **header: object) ->
     await connection.send(b"%b\n%b" % (_ENCODER.encode(header), body))
 
 
-async def _answer(request: Request[Any], connection: Connection, desk: Desk, hooks: Hooks) -> bytes:
+async def _answer(
+    request: Request[Any], connection: Connection, intake: EventIntake, hooks: HookServer
+) -> bytes:
     async with background() as watchers:
-        watchers.start_soon(_refuse_in_an_outage, desk)
+        watchers.start_soon(_refuse_in_an_outage, intake)
         match request:
             case Inject():
                 lines = await connection.exactly(request.size)
-                outcomes = await desk.inject(lines, request.stream, request.first_line)
+                outcomes = await intake.inject(lines, request.stream, request.first_line)
                 return _ENCODER.encode_lines([outcome for outcome in outcomes if outcome])
             case Status():
                 if request.wait:
                     watchers.start_soon(connection.until_gone)
-                    await settle(desk, hooks)
-                return _ENCODER.encode(status_of(desk.ports))
+                    await wait_until_idle(intake, hooks)
+                return _ENCODER.encode(status_of(intake.ports))
             case ListInsights():
                 with suppress(Unavailable):
-                    await desk.ports.metacognition.ask(CatchUp())
-                return _ENCODER.encode(await desk.ports.memory.ask(request))
+                    await intake.ports.metacognition.ask(CatchUp())
+                return _ENCODER.encode(await intake.ports.memory.ask(request))
             case Forget():
-                return _ENCODER.encode({"forgotten": await _forget(request, desk)})
+                return _ENCODER.encode({"forgotten": await _forget(request, intake)})
             case _:
-                desk.inbox.count(1)
-                owner = getattr(desk.ports, OWNERS[type(request)])
+                intake.inbox.count(1)
+                owner = getattr(intake.ports, OWNERS[type(request)])
                 return _ENCODER.encode(await owner.ask(request))
 
 
-async def _forget(request: Forget, desk: Desk) -> tuple[str, ...]:
+async def _forget(request: Forget, intake: EventIntake) -> tuple[str, ...]:
     """Notes first: triage needs the text in order to find it."""
-    memories = await desk.ports.memory.ask(Choose(request.ids, request.project))
-    pages = await desk.ports.triage.ask(ScrubNotes(memories))
-    await desk.ports.memory.ask(Erase((*memories, *pages), request.project))
+    memories = await intake.ports.memory.ask(ResolveIds(request.ids, request.project))
+    pages = await intake.ports.triage.ask(ScrubNotes(memories))
+    await intake.ports.memory.ask(Erase((*memories, *pages), request.project))
     return memories
 
 
-async def _refuse_in_an_outage(desk: Desk) -> None:
+async def _refuse_in_an_outage(intake: EventIntake) -> None:
     """Memory holds its messages until it can commit them. A person should not wait so long."""
     while True:
         await trio.sleep(_PATIENCE_SECONDS)
-        if outage := desk.ports.supervision.outage_of("memory"):
+        if outage := intake.ports.supervision.outage_of("memory"):
             raise Unavailable(
                 f"{outage.message} {outage.action} What the service has taken waits until then."
             )

@@ -7,13 +7,13 @@ from ...domain.learning import observing
 from ...domain.learning.briefing import Recalled
 from ...domain.learning.calls import abridged, call_of, commands_of
 from ...domain.learning.importance import aged, importance, parts_now
-from ...domain.learning.prompts import lesson_of
+from ...domain.learning.prompts import parse_rule
 from ...domain.learning.signatures import name_the_same_things
-from ...domain.learning.warnings import broken_by, error_key, likeness_of, standing
+from ...domain.learning.warnings import broken_by, error_key, likeness_of, rules_in_force
 from ...domain.text.redaction import redact
 from ...messages.events import ToolFinished, ToolStarted
-from ...messages.learning import Call, FindFix, KnownFixes, Lesson
-from ...storage.sqlite.learning.failures import Known
+from ...messages.learning import Call, FindFix, KnownFixes, ParsedRule
+from ...storage.sqlite.learning.failures import KnownFailure
 from ...storage.sqlite.store import Store
 
 _MOST_RULES = 200
@@ -28,7 +28,7 @@ def at_start(
 ) -> list[Recalled]:
     """Standing rules and the gravest failures, mixed so that neither takes the whole budget."""
 
-    def weight(known: Known) -> int:
+    def weight(known: KnownFailure) -> int:
         parts = parts_now(known.parts, known.occurrences, known.fix is not None)
         return importance(aged(parts, now - known.last_seen), weights)
 
@@ -44,7 +44,7 @@ def before_call(
     store: Store, project: str | None, event: ToolStarted
 ) -> tuple[list[Recalled], set[str]]:
     """Warnings, and the ids of those that are corrections or near misses."""
-    call = observing.begun(event)[1].call
+    call = observing.read_start(event)[1].call
     rules = _standing_rules(store, project) if call.shell else {}
     broken = [rules[lesson] for lesson in broken_by(commands_of(call), rules)]
     alike = store.failures.by_key(project, likeness_of(call), _FAILURES_WEIGHED)
@@ -61,8 +61,8 @@ def before_call(
 
 
 def after_call(store: Store, project: str | None, event: ToolFinished) -> list[Recalled]:
-    cut = replace(event, output=observing.edges(event.output or ""))
-    ended = observing.ended(cut)[1]
+    cut = replace(event, output=observing.head_and_tail(event.output or ""))
+    ended = observing.read_result(cut)[1]
     finding = ended.finding
     if not (finding.failed and finding.signature):
         return []
@@ -98,21 +98,21 @@ def fixes(store: Store, project: str, wanted: FindFix) -> KnownFixes:
     return KnownFixes(call.command, reason, [memories[seq] for seq in seqs][:_MOST_AT_A_CALL])
 
 
-def _fixed_alike(store: Store, project: str | None, call: Call) -> list[Known]:
+def _fixed_alike(store: Store, project: str | None, call: Call) -> list[KnownFailure]:
     alike = store.failures.by_key(project, likeness_of(call), _FAILURES_WEIGHED)
     return sorted((known for known in alike if known.fix), key=lambda known: -known.last_seen)
 
 
-def _standing_rules(store: Store, project: str | None) -> dict[Lesson, Recalled]:
+def _standing_rules(store: Store, project: str | None) -> dict[ParsedRule, Recalled]:
     """Newest first. A statement counts when it reads as a rule, whoever stored it."""
-    rules: dict[Lesson, Recalled] = {}
+    rules: dict[ParsedRule, Recalled] = {}
     for rule in store.failures.rules(project, _MOST_RULES):
-        if lesson := lesson_of(rule.text):
+        if lesson := parse_rule(rule.text):
             rules.setdefault(lesson, Recalled(rule.id, rule.kind, rule.text, rule.created_at))
-    return {lesson: rules[lesson] for lesson in standing(rules)}
+    return {lesson: rules[lesson] for lesson in rules_in_force(rules)}
 
 
-def _recalled(known: Known) -> Recalled:
+def _recalled(known: KnownFailure) -> Recalled:
     return Recalled(
         known.id,
         "failure",

@@ -15,9 +15,9 @@ from ...domain.search.query import Query, corrected
 from ...domain.search.stages import STAGES
 from ...messages.channels import Outbox
 from ...messages.requests import Request
-from ...messages.search import Answer, EmbedderRequest, EmbedQuery, KnownWords, Recall
+from ...messages.search import EmbedderRequest, EmbedQuery, KnownWords, Recall, SearchResult
 from ...storage.sqlite.store import Store
-from .catalog import Scope
+from .index import SearchScope
 from .searcher import Searcher
 
 T = TypeVar("T")
@@ -26,16 +26,16 @@ T = TypeVar("T")
 EMBEDDER_SECONDS = 2.0
 
 
-class Library:
+class Search:
     def __init__(self, database: str, embedder: Outbox[EmbedderRequest], has_model: bool) -> None:
         self._searcher = Searcher(database)
         self._worker = runtime.Worker()
         self._embedder, self._has_model = embedder, has_model
         self._is_in_use = False
-        self._has_catalog = False
+        self._has_index = False
         self._stirred = trio.Event()
 
-    async def search(self, request: Recall) -> Answer:
+    async def search(self, request: Recall) -> SearchResult:
         _check(request)
         now, self._is_in_use = runtime.now(), True
         with runtime.right_of_way():
@@ -46,7 +46,7 @@ class Library:
             hits = await self._worker.run(self._searcher.search, request, scope, query, vector, now)
         if vector is None:  # the model may be on its way
             self._stirred.set()
-        return Answer(hits, keywords_only=vector is None, corrected=spellings)
+        return SearchResult(hits, keywords_only=vector is None, corrected=spellings)
 
     async def warm(self) -> None:
         """Have the model start loading, and the vectors be read, ahead of a likely query."""
@@ -69,8 +69,8 @@ class Library:
     async def hear_of_news(self) -> None:
         """The store has changed. While nobody asks, an import need not share its time with this."""
         self._stirred.set()
-        if not self._has_catalog:
-            self._has_catalog = True
+        if not self._has_index:
+            self._has_index = True
             await self._worker.run(self._searcher.catch_up)
 
     async def rest(self) -> None:
@@ -90,8 +90,8 @@ class Library:
         self._searcher.catch_up()
         return False
 
-    def _understand(self, request: Recall, now: float) -> tuple[Scope, Query, list[str]]:
-        scope = Scope(request.project, request.kind, _project_at(request), request.here_only)
+    def _understand(self, request: Recall, now: float) -> tuple[SearchScope, Query, list[str]]:
+        scope = SearchScope(request.project, request.kind, _project_at(request), request.here_only)
         return scope, *self._searcher.read(request.query, scope, now)
 
     async def _spellings(self, unknown: list[str], patience: float) -> dict[str, str]:

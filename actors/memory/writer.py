@@ -10,12 +10,12 @@ from ...config.settings import Settings
 from ...messages.health import ListInsights
 from ...messages.learning import AgentsRequest
 from ...messages.mail import StoreRequest
-from ...messages.maintenance import Choose, Erase, Import, Invalid, Reindex
+from ...messages.maintenance import Erase, Import, InvalidInput, Reindex, ResolveIds
 from ...messages.memories import Draft, MemoryQuery, Outcome
 from ...messages.pipeline import Judged
 from ...messages.recurrence import RecurrenceRequest
 from ...messages.search import VectorsRequest
-from ...messages.supervision import Cleared, Condition
+from ...messages.supervision import Insight, InsightCleared
 from ...messages.triage import TriageRequest
 from ...messages.watching import FilesRequest
 from ...storage.export.rows import take_in
@@ -24,13 +24,13 @@ from ...storage.sqlite.store import Store
 from . import agents, events, files, forgetting, queries, recurrence, triage, upkeep, vectors
 
 
-class Changes(NamedTuple):
+class CommitSummary(NamedTuple):
     memories: int
     added: list[tuple[str, Draft]]
     is_news: bool
 
 
-class Clerk:
+class StoreWriter:
     _store: Store
 
     def __init__(self, home: Home, settings: Settings) -> None:
@@ -51,7 +51,7 @@ class Clerk:
         if self._is_open:
             self._store.close()
 
-    def settle(self, batch: Sequence[Judged | Invalid], now: float) -> list[Outcome]:
+    def settle(self, batch: Sequence[Judged | InvalidInput], now: float) -> list[Outcome]:
         with self._transaction():
             return events.settle(self._store, batch, self._settings, now)
 
@@ -83,16 +83,16 @@ class Clerk:
             forgetting.finish(self._store, self._home)
             upkeep.back_up_daily(self._store, self._home, self._settings, now)
         except (Outage, OSError) as error:
-            failed = Condition("backup_failed", f"No backup was made: {error}", "Free some space.")
+            failed = Insight("backup_failed", f"No backup was made: {error}", "Free some space.")
             self.serve(failed, now)
         else:
-            self.serve(Cleared("backup_failed"), now)
+            self.serve(InsightCleared("backup_failed"), now)
 
-    def changes(self) -> Changes:
+    def changes(self) -> CommitSummary:
         """What has been committed since this was last asked. It does not block."""
         added, self._store.memories.added = self._store.memories.added, []
         before, self._advances = self._advances, self._store.database.advances
-        return Changes(self._memories, added, before != self._advances)
+        return CommitSummary(self._memories, added, before != self._advances)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -106,19 +106,19 @@ def _serve(
     store: Store, request: StoreRequest, home: Home, settings: Settings, now: float
 ) -> object:
     match request:
-        case Condition():
-            store.observations.note(request, now)
+        case Insight():
+            store.insights.note(request, now)
             return None
-        case Cleared():
-            store.observations.clear(request)
+        case InsightCleared():
+            store.insights.clear(request)
             return None
         case ListInsights():
-            return {"observations": store.observations.listing()}
+            return {"observations": store.insights.listing()}
         case Import():
             return take_in(store, home, request.path)
         case Reindex():
             return {"memories": store.memories.reindex()}
-        case Choose():
+        case ResolveIds():
             return forgetting.choose(store, request)
     if isinstance(request, MemoryQuery):
         return queries.serve(store, request)

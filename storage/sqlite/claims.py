@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ...domain.recurrence.settling import Saying
+from ...domain.recurrence.claims import Claim
 from ...domain.recurrence.shortlist import USES_READ, key_of
 from .database import Database
 from .memories import as_json
@@ -23,12 +23,12 @@ _USES_ELSEWHERE = 16
 _decode_seqs = msgspec.json.Decoder(list[int]).decode
 
 
-class Sayings:
+class Claims:
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def after(self, seq: int, limit: int) -> list[int]:
-        """The seqs of the next sayings in stored order."""
+        """The seqs of the next claims in stored order."""
         return self._db.column(
             """SELECT seq FROM memories WHERE seq > ?
                  AND +kind IN ('statement', 'correction', 'note') ORDER BY seq LIMIT ?""",
@@ -39,11 +39,11 @@ class Sayings:
         """That of the newest memory, of any kind."""
         return self._db.value("SELECT max(seq) FROM memories") or 0
 
-    def at(self, seq: int) -> Saying:
-        return Saying(*self._db.execute(f"{_SELECT} WHERE seq = ?", (seq,)).fetchone())
+    def at(self, seq: int) -> Claim:
+        return Claim(*self._db.execute(f"{_SELECT} WHERE seq = ?", (seq,)).fetchone())
 
-    def standing(self, seqs: Sequence[int], when: int) -> list[Saying]:
-        """These sayings and their canonicals, without those superseded before seq `when`.
+    def standing(self, seqs: Sequence[int], when: int) -> list[Claim]:
+        """These claims and their canonicals, without those superseded before seq `when`.
 
         Vectors can come late, and a correction that was stored in the meantime must not count.
         """
@@ -57,7 +57,7 @@ class Sayings:
                       WHERE target = memories.id AND type = 'supersedes'))""",
             (as_json(seqs), when),
         )
-        return [Saying(*row) for row in rows]
+        return [Claim(*row) for row in rows]
 
     def is_correction_of_another(self, memory: str) -> bool:
         """Before a memory is settled, only `correction_of` can have given it such a relation."""
@@ -69,13 +69,13 @@ class Sayings:
         return int(self._db.value(f"SELECT count(*) FROM relations WHERE {supersedes}", memory))
 
     def uses(self, words: Sequence[int], project: str | None) -> list[list[int]]:
-        """For each word, the latest settled sayings of the project that have it."""
+        """For each word, the latest settled claims of the project that have it."""
         query = f"{_USES} AND project = ? ORDER BY memory DESC LIMIT {USES_READ})"
         place = key_of(project or "")
         return [_decode_seqs(self._db.value(query, word, place)) for word in words]
 
     def uses_elsewhere(self, words: Sequence[int], project: str) -> list[list[int]]:
-        """For each word, some settled sayings of other projects that have it."""
+        """For each word, some settled claims of other projects that have it."""
         before = f"{_USES} AND project < ? ORDER BY project DESC LIMIT {_USES_ELSEWHERE})"
         after = f"{_USES} AND project > ? ORDER BY project LIMIT {_USES_ELSEWHERE})"
         place = key_of(project)
@@ -85,26 +85,26 @@ class Sayings:
         ]
 
     def add(
-        self, saying: Saying, words: Sequence[int], canonical: Saying | None, nearest: Saying | None
+        self, claim: Claim, words: Sequence[int], canonical: Claim | None, nearest: Claim | None
     ) -> None:
-        """Make a saying one of those that later ones are compared with."""
-        saved_at = None if saying.kind == "note" else saying.created_at
-        cluster = (canonical or saying).cluster
+        """Make a claim one of those that later ones are compared with."""
+        saved_at = None if claim.kind == "note" else claim.created_at
+        cluster = (canonical or claim).cluster
         self._db.execute(
             "REPLACE INTO settled VALUES (?, ?, ?, ?, ?)",
-            (saying.seq, saved_at, cluster, canonical and canonical.seq, nearest and nearest.seq),
+            (claim.seq, saved_at, cluster, canonical and canonical.seq, nearest and nearest.seq),
         )
-        place = key_of(saying.project or "")
+        place = key_of(claim.project or "")
         self._db.executemany(
             "INSERT OR IGNORE INTO settled_words VALUES (?, ?, ?)",
-            [(word, place, saying.seq) for word in words],
+            [(word, place, claim.seq) for word in words],
         )
 
     def count_saved(self, since: float) -> int:
         return int(self._db.value("SELECT count(*) FROM settled WHERE saved_at >= ?", since))
 
     def sample_pairs(self, size: int) -> list[tuple[int, int]]:
-        """The seqs of earlier and later sayings that are close, no two pairs worded alike."""
+        """The seqs of earlier and later claims that are close, no two pairs worded alike."""
         return self._db.execute(
             """SELECT earlier.seq, later.seq FROM settled
                JOIN memories AS later ON later.seq = memory

@@ -6,7 +6,7 @@ import msgspec
 
 from ...adapters.hosts.catalogue import HOSTS, sender
 from ...adapters.hosts.fields import Unreadable, parse
-from ...adapters.hosts.host import Firing, Reading
+from ...adapters.hosts.host import HookEvents, HookInvocation
 from ...adapters.projects import is_turned_off
 from ...base.decoding import escaped
 from ...base.errors import BadInput
@@ -14,7 +14,7 @@ from ...config import limits
 from ...domain.text.parsing import parse_json
 from ...messages.events import moment
 from ...messages.hooks import HookRequest
-from ...messages.maintenance import Invalid
+from ...messages.maintenance import InvalidInput
 from ...messages.pipeline import Arrived
 from ...storage.spool import Spool
 
@@ -24,24 +24,24 @@ _REQUEST = msgspec.json.Decoder(HookRequest)
 
 
 @dataclass(frozen=True)
-class Delivery:
+class HookPayload:
     id: str
     host: str
     at: float
-    reading: Reading = field(default_factory=Reading)
+    reading: HookEvents = field(default_factory=HookEvents)
     fault: str | None = None
 
-    def arrivals(self) -> list[Arrived | Invalid]:
+    def arrivals(self) -> list[Arrived | InvalidInput]:
         if self.fault:
-            return [Invalid(self.id, f"a payload from {self.host} was refused: {self.fault}")]
+            return [InvalidInput(self.id, f"a payload from {self.host} was refused: {self.fault}")]
         return [Arrived(event=event) for event in self.reading.events]
 
 
-def request_in(line: bytes) -> HookRequest:
+def parse_request(line: bytes) -> HookRequest:
     return parse_json(line, _REQUEST)
 
 
-def opened(request: HookRequest, payload: bytes) -> Delivery:
+def read_payload(request: HookRequest, payload: bytes) -> HookPayload:
     """What `payload` means. No payload raises, or one spool file could stop every start."""
     host = request.host if request.host in HOSTS else UNKNOWN_HOST
     try:
@@ -50,20 +50,20 @@ def opened(request: HookRequest, payload: bytes) -> Delivery:
         fields = parse(payload)
         adapter = sender(request.host, fields)
         host = adapter.name
-        reading = adapter.read(Firing(request.id, moment(request.at), fields))
+        reading = adapter.read(HookInvocation(request.id, moment(request.at), fields))
         if any(map(is_turned_off, {event.cwd for event in reading.events if event.cwd})):
-            reading = Reading()
+            reading = HookEvents()
     except Unreadable as cause:
-        return Delivery(request.id, host, request.at, fault=str(cause))
+        return HookPayload(request.id, host, request.at, fault=str(cause))
     except Exception as error:
         fault = f"reading it raised {type(error).__name__}"
-        return Delivery(request.id, host, request.at, fault=fault)
-    return Delivery(request.id, host, request.at, reading)
+        return HookPayload(request.id, host, request.at, fault=fault)
+    return HookPayload(request.id, host, request.at, reading)
 
 
-def unspooled(spool: Spool, name: str, now: float) -> Delivery:
+def read_spooled(spool: Spool, name: str, now: float) -> HookPayload:
     try:
         line, _, payload = spool.read(name).partition(b"\n")
-        return opened(request_in(line), payload)
+        return read_payload(parse_request(line), payload)
     except (OSError, BadInput):
-        return Delivery(escaped(name), UNKNOWN_HOST, now, fault="its spool file is damaged")
+        return HookPayload(escaped(name), UNKNOWN_HOST, now, fault="its spool file is damaged")

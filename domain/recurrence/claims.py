@@ -11,7 +11,7 @@ from .comparison import compare, worth_comparing
 
 BOOST = 0.05
 MOST_RESTATED = 20
-"""A saying's thousandth repeat is related to this many of the others, and not to them all."""
+"""A claim's thousandth repeat is related to this many of the others, and not to them all."""
 
 _MOST_COMPARED = 24
 _MOST_CONTRADICTED = 5
@@ -21,7 +21,7 @@ _SAMPLED_FROM = 0.65
 _DAY = 86400
 
 
-class Saying(msgspec.Struct, frozen=True):
+class Claim(msgspec.Struct, frozen=True):
     """A statement, correction or note. `waiting` counts boosts that are only recorded so far."""
 
     seq: int
@@ -50,29 +50,29 @@ class Saying(msgspec.Struct, frozen=True):
 
 
 class Neighbour(NamedTuple):
-    saying: Saying
+    claim: Claim
     cosine: float
 
 
-class Clash(NamedTuple):
-    saying: Saying
+class Contradiction(NamedTuple):
+    claim: Claim
     cosine: float
     reason: str
 
 
-class Settlement(msgspec.Struct, frozen=True):
+class RecurrenceResult(msgspec.Struct, frozen=True):
     """`agreeing` has the canonical first, and `clashes` the closest."""
 
-    agreeing: Sequence[Saying] = ()
+    agreeing: Sequence[Claim] = ()
     recurs: bool = False
-    clashes: Sequence[Clash] = ()
-    nearest: Saying | None = None
+    clashes: Sequence[Contradiction] = ()
+    nearest: Claim | None = None
 
 
-def takes_part(saying: Saying) -> bool:
+def takes_part(claim: Claim) -> bool:
     """A correction has substance however short it is, since it was parsed as one."""
-    needs_substance = saying.source == "hook" and saying.kind == "statement"
-    return not ill_shaped(saying.text) and (not needs_substance or has_substance(saying.text))
+    needs_substance = claim.source == "hook" and claim.kind == "statement"
+    return not ill_shaped(claim.text) and (not needs_substance or has_substance(claim.text))
 
 
 def boosted(confidence: float, source: Source, times: int = 1) -> float:
@@ -80,11 +80,11 @@ def boosted(confidence: float, source: Source, times: int = 1) -> float:
     return max(confidence, min(ceiling, round(confidence + BOOST * times, 4)))
 
 
-def settle(
-    new: Saying, neighbours: Sequence[Neighbour], threshold: float, min_sessions: int
-) -> Settlement:
+def find_recurrence(
+    new: Claim, neighbours: Sequence[Neighbour], threshold: float, min_sessions: int
+) -> RecurrenceResult:
     """Compare `new` with earlier statements and corrections of its project."""
-    ranked = sorted(neighbours, key=lambda near: (-near.cosine, _standing(near.saying)))
+    ranked = sorted(neighbours, key=lambda near: (-near.cosine, _standing(near.claim)))
     agreeing, clashes = [], []
     for place, (earlier, cosine) in enumerate(ranked):
         is_in_reach = place < _MOST_COMPARED or earlier.has_recurred
@@ -93,30 +93,30 @@ def settle(
             if comparison.restates(threshold):
                 agreeing.append(earlier)
             elif comparison.conflict and comparison.contradicts(threshold):
-                clashes.append(Clash(earlier, cosine, comparison.conflict.reason))
+                clashes.append(Contradiction(earlier, cosine, comparison.conflict.reason))
     # A vague statement can agree with both sides of a conflict, and must not join them.
-    disputed = {clash.saying.cluster for clash in clashes}
+    disputed = {clash.claim.cluster for clash in clashes}
     agreeing = sorted((s for s in agreeing if s.cluster not in disputed), key=_standing)
     # Once a cluster has been merged its canonical stands alone, and it can still recur.
     recurs = len({earlier.occasion for earlier in agreeing}) >= min_sessions or any(
         earlier.has_recurred for earlier in agreeing
     )
     reworded = (s for s, cosine in ranked if cosine >= _SAMPLED_FROM and s.text != new.text)
-    return Settlement(
+    return RecurrenceResult(
         agreeing[:MOST_RESTATED], recurs, clashes[:_MOST_CONTRADICTED], next(reworded, None)
     )
 
 
-def most_related(new: Saying, neighbours: Sequence[Neighbour]) -> Neighbour | None:
-    """Of sayings in other projects, the closest that is near enough and does not disagree."""
-    for near in sorted(neighbours, key=lambda near: (-near.cosine, near.saying.seq)):
+def most_related(new: Claim, neighbours: Sequence[Neighbour]) -> Neighbour | None:
+    """Of claims in other projects, the closest that is near enough and does not disagree."""
+    for near in sorted(neighbours, key=lambda near: (-near.cosine, near.claim.seq)):
         if near.cosine < _RELATED_FROM:
             break
-        if compare(new.text, near.saying.text, near.cosine).closeness:
+        if compare(new.text, near.claim.text, near.cosine).closeness:
             return near
     return None
 
 
-def _standing(saying: Saying) -> tuple[float, float, int]:
+def _standing(claim: Claim) -> tuple[float, float, int]:
     """Highest confidence, then oldest. A soak picks the same canonical as a live run would."""
-    return -boosted(saying.confidence, saying.source, saying.waiting), *saying.age_order
+    return -boosted(claim.confidence, claim.source, claim.waiting), *claim.age_order

@@ -9,7 +9,7 @@ from riffle.base import atomic as durable
 from riffle.base.errors import BadInput
 from riffle.domain.text import frontmatter
 from riffle.storage.brain import moves
-from riffle.storage.brain.queue import Queue
+from riffle.storage.brain.folder import BrainFolder
 
 AT = "2026-03-01T10:00:00Z"
 LATER = "2026-03-02T10:00:00Z"
@@ -17,7 +17,7 @@ LATER = "2026-03-02T10:00:00Z"
 
 @pytest.fixture
 def queue(tmp_path):
-    queue = Queue(tmp_path / "brain")
+    queue = BrainFolder(tmp_path / "brain")
     queue.prepare()
     return queue
 
@@ -161,7 +161,7 @@ def test_a_failure_at_any_step_leaves_each_note_in_one_place(
     notes = {"a.md": b"First note", "b.md": b"---\ntags: [x]\n---\nSecond note"}
     failed = set()
     for nth in count():
-        queue = Queue(tmp_path / str(nth))
+        queue = BrainFolder(tmp_path / str(nth))
         queue.prepare()
         for name, data in notes.items():
             drop(queue, name, data)
@@ -180,7 +180,7 @@ def test_a_failure_at_any_step_leaves_each_note_in_one_place(
             break
         failed.add(disk.failed)
 
-        restarted = Queue(queue.root)
+        restarted = BrainFolder(queue.root)
         restarted.discard_drafts()
         standing = restarted.mend() or []
         restarted.close()
@@ -197,5 +197,5 @@ def test_mending_keeps_a_decided_note_whose_name_was_taken_again(queue):
     drop(queue, "a.md", b"decided")
     queue.reject(["a.md"], AT)
     drop(queue, "a.md", b"dropped while the service was down")
-    assert [each.path for each in Queue(queue.root).mend()] == ["raw/rejected/a.md"]
+    assert [each.path for each in BrainFolder(queue.root).mend()] == ["raw/rejected/a.md"]
     assert {"raw/a.md", "raw/rejected/a.md"} <= files(queue).keys()

@@ -14,11 +14,11 @@ from ...domain.text.redaction import redact
 from ...domain.text.shape import ill_shaped, only_steers, own_words
 from ...messages.channels import Outbox
 from ...messages.events import AgentEvent, Prompt, SessionStarted, ToolFinished, ToolStarted
-from ...messages.learning import Advice, FindFix, HandBack, RecallQuestion, Told
+from ...messages.learning import FindFix, HandBack, HookContext, RecallQuestion, RecordDelivery
 from ...messages.mail import MemoryMail
 from ...messages.search import Recall
-from . import occasions
-from .library import Library
+from . import selection
+from .search import Search
 
 _OCCASIONS: dict[type, str] = {
     SessionStarted: "from earlier sessions in this project",
@@ -33,9 +33,9 @@ _LEAST_SCORE = 0.6  # above the floor of a search that somebody asked for
 _SESSIONS_KEPT = 64
 
 
-class Adviser:
-    def __init__(self, library: Library, memory: Outbox[MemoryMail], settings: Settings) -> None:
-        self._library, self._memory, self._settings = library, memory, settings
+class ContextBuilder:
+    def __init__(self, search: Search, memory: Outbox[MemoryMail], settings: Settings) -> None:
+        self._search, self._memory, self._settings = search, memory, settings
         self._worker = runtime.Worker()
         # The next hook can come before memory has committed what the last one was told.
         self._told: dict[str, set[str]] = {}
@@ -44,14 +44,14 @@ class Adviser:
         try:
             if isinstance(question, FindFix):
                 project = await self._worker.run(project_named, question.cwd)
-                fixes = await self._library.read(
-                    lambda store: occasions.fixes(store, project, question)
+                fixes = await self._search.read(
+                    lambda store: selection.fixes(store, project, question)
                 )
                 question.reply.answer(fixes)
             else:
                 await self._hand_back(question)
                 if isinstance(question.event, SessionStarted):
-                    await self._library.warm()  # so that the first prompt finds the model loaded
+                    await self._search.warm()  # so that the first prompt finds the model loaded
         except RiffleError as error:
             question.reply.fail(error)
 
@@ -69,11 +69,11 @@ class Adviser:
         unsaid = [one for one in memories if one.id not in told or (asks and one.id in grave)]
         budget = hooks.session_tokens if isinstance(event, SessionStarted) else hooks.prompt_tokens
         said = briefing(_OCCASIONS[type(event)], unsaid, budget, runtime.now())
-        request.reply.answer(Advice(said.text, asks) if said.text else None)
+        request.reply.answer(HookContext(said.text, asks) if said.text else None)
         heard = said.told if trio.current_time() <= request.deadline else ()
         if event.session and (heard or afresh):
             told.update(heard)
-            await self._memory.send(Told(event.session, heard, afresh))
+            await self._memory.send(RecordDelivery(event.session, heard, afresh))
 
     async def _recalled(self, event: AgentEvent) -> tuple[list[Recalled], set[str]]:
         """What fits the occasion, best first, and which of it is cause to ask the person."""
@@ -82,15 +82,15 @@ class Adviser:
         now, weights = runtime.now(), self._settings.importance
         match event:
             case SessionStarted():
-                found = await self._library.read(
-                    lambda s: occasions.at_start(s, project, weights, now)
+                found = await self._search.read(
+                    lambda s: selection.at_start(s, project, weights, now)
                 )
             case Prompt():
                 found = await self._for_prompt(event, project)
             case ToolStarted():
-                return await self._library.read(lambda s: occasions.before_call(s, project, event))
+                return await self._search.read(lambda s: selection.before_call(s, project, event))
             case ToolFinished():
-                found = await self._library.read(lambda s: occasions.after_call(s, project, event))
+                found = await self._search.read(lambda s: selection.after_call(s, project, event))
             case _:
                 assert_never(event)
         return found, set()
@@ -102,7 +102,7 @@ class Adviser:
         wanted = Recall(
             query, _MOST_HITS, min_score=_LEAST_SCORE, cwd=project, here_only=True, patience=0
         )
-        hits = (await self._library.search(wanted)).hits
+        hits = (await self._search.search(wanted)).hits
         return [
             Recalled(
                 id=hit.id,
@@ -127,7 +127,7 @@ class Adviser:
         if afresh:
             told = set()
         elif told is None:
-            told = await self._library.read(lambda store: store.sessions.told(session))
+            told = await self._search.read(lambda store: store.sessions.told(session))
         if len(self._told) == _SESSIONS_KEPT:
             del self._told[next(iter(self._told))]
         self._told[session] = told

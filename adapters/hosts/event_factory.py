@@ -30,7 +30,7 @@ _LONGEST_ARGUMENT = 1000
 
 
 @dataclass(frozen=True)
-class Call:
+class HostCall:
     """A tool call under the names that every host's tools are given."""
 
     invocation: str
@@ -45,7 +45,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Result:
+class HostResult:
     """How a call ended. `ok` is None where the host does not say."""
 
     ok: bool | None
@@ -54,25 +54,25 @@ class Result:
     interrupted: bool = False
 
 
-def exited(code: int, output: str) -> Result:
-    return Result(code == 0, output, code)
+def exited(code: int, output: str) -> HostResult:
+    return HostResult(code == 0, output, code)
 
 
-def call_of(invocation: str, tool: str, arguments: Fields) -> Call:
+def call_of(invocation: str, tool: str, arguments: Fields) -> HostCall:
     """A host's call, without what it writes: that is large, and the watcher's business."""
     neutral = _TOOLS.get(tool)
     if neutral == SHELL:
         folder = arguments.name("working_directory", "dir_path", "directory")
-        return Call(invocation, SHELL, {"command": arguments.text("command")}, folder)
+        return HostCall(invocation, SHELL, {"command": arguments.text("command")}, folder)
     if neutral:
         path = arguments.name("file_path", "notebook_path", "path")
-        return Call(invocation, neutral, {"file_path": path})
+        return HostCall(invocation, neutral, {"file_path": path})
     brief = {
         whole(key): whole(value)
         for key, value in arguments.raw.items()
         if isinstance(value, str) and len(value) <= _LONGEST_ARGUMENT
     }
-    return Call(invocation, tool, brief)
+    return HostCall(invocation, tool, brief)
 
 
 def digest(*parts: str) -> str:
@@ -80,7 +80,7 @@ def digest(*parts: str) -> str:
 
 
 @dataclass(frozen=True)
-class Scene:
+class EventFactory:
     """The session, folder and time in which something happened."""
 
     session: str
@@ -108,10 +108,10 @@ class Scene:
             text=text,
         )
 
-    def started(self, call: Call) -> ToolStarted:
+    def started(self, call: HostCall) -> ToolStarted:
         return ToolStarted(**self._about(call, "started"))
 
-    def finished(self, call: Call, result: Result) -> ToolFinished:
+    def finished(self, call: HostCall, result: HostResult) -> ToolFinished:
         # An unknown outcome has an id of its own, or it would shut out the known one to come.
         return ToolFinished(
             **self._about(call, "returned" if result.ok is None else "finished"),
@@ -121,7 +121,7 @@ class Scene:
             interrupted=result.interrupted,
         )
 
-    def _about(self, call: Call, stage: str) -> dict[str, Any]:
+    def _about(self, call: HostCall, stage: str) -> dict[str, Any]:
         common = self._common(self._key(stage, call.invocation))
         if os.path.isabs(folder := os.path.join(self.cwd, call.folder)) and call.folder:
             common["cwd"] = os.path.normpath(folder)
