@@ -6,7 +6,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from riffle.domain.search.english import FILLER
+from riffle.domain.search.english import STOP_WORDS
 
 
 @dataclass
@@ -58,7 +58,7 @@ class PlainBM25:
         self._db.execute("CREATE VIRTUAL TABLE plain USING fts5 (text, tokenize = porter)")
         self._db.executemany("INSERT INTO plain (rowid, text) VALUES (?, ?)", enumerate(texts))
 
-    def search(self, query, leave_out=FILLER):
+    def search(self, query, leave_out=STOP_WORDS):
         words = [word for word in re.findall(r"\w+", query.lower()) if word not in leave_out]
         rows = self._db.execute(
             "SELECT rowid FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 10",

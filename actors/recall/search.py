@@ -11,13 +11,13 @@ from ...adapters.allocator import release_free_memory
 from ...adapters.projects import project_named
 from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
+from ...domain.search.index import SearchScope
 from ...domain.search.query import Query, corrected
 from ...domain.search.stages import STAGES
 from ...messages.channels import Outbox
 from ...messages.requests import Request
 from ...messages.search import EmbedderRequest, EmbedQuery, KnownWords, Recall, SearchResult
 from ...storage.sqlite.store import Store
-from .index import SearchScope
 from .searcher import Searcher
 
 T = TypeVar("T")

@@ -3,41 +3,47 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from ...domain.search import typos
+from ...domain.search.candidates import COMMON_USES, SemanticQuery, gather, postings_of
+from ...domain.search.hits import Ranking, limit_of
+from ...domain.search.index import SearchIndex, SearchScope
 from ...domain.search.query import Query, read_query
+from ...domain.search.selection import hashed_vectors
 from ...domain.search.terms import term
+from ...domain.search.vector_index import VectorIndex
 from ...messages.search import Hit, QueryVector, Recall
 from ...storage.sqlite import keywords
+from ...storage.sqlite import search as searchable
 from ...storage.sqlite.database import Database, Outage, open_for_reading
+from ...storage.sqlite.memories import Memories
 from ...storage.sqlite.store import Store
-from .candidates import COMMON_USES, SemanticQuery, gather, postings_of
-from .hits import hits_among
-from .index import SearchIndex, SearchScope
+from ...storage.sqlite.vectors import Vectors
 
 T = TypeVar("T")
 
-MOST_HITS = 1000
 MOST_TYPOS = 3
 
 
 class Searcher:
-    """It opens the database when first asked, and again after `close`."""
+    """Reads what each step of a search needs. It opens the database on first use."""
 
     def __init__(self, database: str) -> None:
         self._path = database
         self._db: Database | None = None
         self._index = SearchIndex()
+        self._use_vectors_of(None, 0)
 
     def close(self) -> None:
         """Give back the connection and the vectors. The index is small, and slow to read."""
         if self._db is not None:
             self._db.close()
         self._db = None
-        self._index.drop_vectors()
+        self._use_vectors_of(None, 0)
 
     def catch_up(self) -> None:
         """Keep up with the store between queries, so that none waits for a long backlog."""
@@ -47,7 +53,9 @@ class Searcher:
     def read_some_vectors(self) -> bool:
         """Catch up, and read on in the vectors. Whether there may be more."""
         with suppress(Outage), self.reading() as db:
-            return self._index.read_some_vectors(db)
+            if self._model is None and (model := Vectors(db).model()):
+                self._use_vectors_of(model, Vectors(db).dimensions())
+            return self._read_vectors(db, batches=1)
         return False
 
     def look(self, look: Callable[[Store], T]) -> T:
@@ -59,8 +67,11 @@ class Searcher:
         """One view of the store, with the index in step."""
         if self._index.is_mostly_dead:
             self._index = SearchIndex()
+            self._use_vectors_of(None, 0)
         with (db := self._connection()).transaction():
-            self._index.catch_up(db)
+            if (revision := searchable.revision(db)) != self._index.revision:
+                changed = searchable.changed_after(db, self._index.revision)
+                self._index.update(revision, changed, searchable.rows(db, changed))
             yield db
 
     def read(self, text: str, scope: SearchScope, now: float) -> tuple[Query, list[str]]:
@@ -84,15 +95,24 @@ class Searcher:
         vector: QueryVector | None,
         now: float,
     ) -> list[Hit]:
-        limit = min(request.limit or MOST_HITS, MOST_HITS)
         with self.reading() as db:
             meaning = self._meaning(db, vector)
-            selection = self._index.select(scope)
+            mask = self._index.select(scope)
             uses = keywords.uses(db, sorted(query.spellings))
-            uses |= keywords.uses(db, sorted(query.kin - query.spellings), COMMON_USES)
-            postings = [postings_of(each, uses, self._index, selection) for each in query.terms]
-            pool, rows = gather(self._index, selection, query, postings, meaning, limit, now)
-            return hits_among(db, pool, rows, meaning, request, limit) if len(rows) else []
+            uses |= keywords.uses(db, sorted(query.synonyms - query.spellings), COMMON_USES)
+            postings = [postings_of(each, uses, self._index, mask) for each in query.terms]
+            pool, rows = gather(self._index, mask, query, postings, meaning, limit_of(request), now)
+            if not len(rows):
+                return []
+            ranking = Ranking(pool, request)
+            rows = rows[ranking.shortlist]
+            if meaning is None or (rows < 0).any():
+                vectors = hashed_vectors(keywords.terms_of(db, ranking.seqs))
+            else:
+                vectors = meaning.vectors.units(rows)
+            chosen = ranking.choose(vectors, searchable.relations(db, ranking.seqs))
+            seqs = (seq for choice, _ in chosen for seq in (choice.shown.seq, *choice.contradicts))
+            return ranking.hits(chosen, Memories(db).at(seqs))
 
     def _connection(self) -> Database:
         if self._db is None:
@@ -103,15 +123,28 @@ class Searcher:
         if query is None:
             return None
         vector = np.frombuffer(query.vector, np.float32)
-        return SemanticQuery(
-            self._index.vectors(db, query.model, len(vector)), vector, query.background
-        )
+        if query.model != self._model:
+            self._use_vectors_of(query.model, len(vector))
+        self._read_vectors(db)
+        return SemanticQuery(self._vectors, vector, query.background)
+
+    def _use_vectors_of(self, model: str | None, dimensions: int) -> None:
+        self._model, self._vectors_revision = model, 0
+        self._vectors = VectorIndex(dimensions, expected=len(self._index.facts))
+
+    def _read_vectors(self, db: Database, batches: int | None = None) -> bool:
+        before = self._vectors_revision
+        if self._model:
+            for stored in islice(Vectors(db).since(self._model, before), batches):
+                self._vectors.add(self._index.slots_of(stored.memories), stored.rows)
+                self._vectors_revision = stored.revision
+        return self._vectors_revision != before
 
 
 def _spelling(db: Database, word: str) -> str | None:
-    near = typos.one_slip_away(word)
+    near = typos.one_edit_away(word)
     if known := keywords.known(db, near):
         return near[max(known, key=known.__getitem__)]
-    if len(word) < typos.TWO_SLIPS_FROM:
+    if len(word) < typos.TWO_EDITS_FROM:
         return None
-    return typos.two_slips_away(word, keywords.starting_with(db, term(word)[: typos.SHARED_START]))
+    return typos.two_edits_away(word, keywords.starting_with(db, term(word)[: typos.SHARED_START]))

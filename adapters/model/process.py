@@ -16,19 +16,19 @@ from . import server as model_server
 from .files import ModelUnavailable, Progress
 from .server import (
     HEADER_BYTES,
-    Asked,
+    Answer,
     Downloading,
     Failed,
     Loaded,
+    ModelRequest,
     Question,
     Rows,
     Texts,
-    Told,
     Words,
     framed,
 )
 
-T = TypeVar("T", bound=Told)
+T = TypeVar("T", bound=Answer)
 
 ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -39,7 +39,7 @@ _ENDED = "the model's process ended; check that there is memory to spare, and mo
 
 
 @contextmanager
-def _naming_its_end() -> Iterator[None]:
+def _reporting_exit() -> Iterator[None]:
     try:
         yield
     except (trio.BrokenResourceError, trio.ClosedResourceError) as error:
@@ -52,27 +52,27 @@ class _Pipe:
     def __init__(self, end: socket.socket) -> None:
         self._stream = trio.SocketStream(trio.socket.from_stdlib_socket(end))
         self._received = bytearray()
-        self._turn = trio.StrictFIFOLock()
+        self._lock = trio.StrictFIFOLock()
 
-    async def ask(self, message: Asked, expected: type[T]) -> T:
-        async with self._turn:
+    async def ask(self, message: ModelRequest, expected: type[T]) -> T:
+        async with self._lock:
             try:
-                with _naming_its_end():
+                with _reporting_exit():
                     await self._stream.send_all(framed(message))
-                told = await self.receive()
+                answer = await self.receive()
             except trio.Cancelled:
                 self.close()  # or the answer would be taken for the next message's
                 raise
-        assert isinstance(told, expected)
-        return told
+        assert isinstance(answer, expected)
+        return answer
 
-    async def receive(self) -> Told:
-        with _naming_its_end():
+    async def receive(self) -> Answer:
+        with _reporting_exit():
             body = await self._exactly(int.from_bytes(await self._exactly(HEADER_BYTES)))
-        told: Told = msgspec.msgpack.decode(body, type=Told)
-        if isinstance(told, Failed):
-            raise ModelUnavailable(told.cause)
-        return told
+        answer: Answer = msgspec.msgpack.decode(body, type=Answer)
+        if isinstance(answer, Failed):
+            raise ModelUnavailable(answer.cause)
+        return answer
 
     def close(self) -> None:
         self._stream.socket.close()
@@ -89,6 +89,8 @@ class _Pipe:
 
 
 class ModelProcess:
+    """The service's handle on the running model."""
+
     def __init__(self, fingerprint: str, questions: _Pipe, bulk: _Pipe) -> None:
         self.fingerprint = fingerprint
         self._questions, self._bulk = questions, bulk
@@ -113,10 +115,10 @@ async def open_model(name: str, progress: Progress) -> AsyncIterator[ModelProces
     try:
         process = await worker.run(_start, name, theirs)
         try:
-            while not isinstance(told := await questions.receive(), Loaded):
-                assert isinstance(told, Downloading)
-                progress(told.done, told.total)
-            yield ModelProcess(told.fingerprint, questions, bulk)
+            while not isinstance(answer := await questions.receive(), Loaded):
+                assert isinstance(answer, Downloading)
+                progress(answer.done, answer.total)
+            yield ModelProcess(answer.fingerprint, questions, bulk)
         finally:
             process.kill()
             with trio.CancelScope(shield=True):

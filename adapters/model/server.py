@@ -33,7 +33,7 @@ class Texts(Struct, frozen=True, tag=True):
 
 
 class Words(Struct, frozen=True, tag=True):
-    """Asked, and answered with those that the model knows."""
+    """As a request, words to look up. As the answer, those that the model knows."""
 
     words: list[str]
 
@@ -56,11 +56,11 @@ class Failed(Struct, frozen=True, tag=True):
     cause: str
 
 
-Asked = Question | Texts | Words
-Told = Downloading | Loaded | Rows | Words | Failed
+ModelRequest = Question | Texts | Words
+Answer = Downloading | Loaded | Rows | Words | Failed
 
 
-def framed(message: Asked | Told) -> bytes:
+def framed(message: ModelRequest | Answer) -> bytes:
     body = msgspec.msgpack.encode(message)
     return len(body).to_bytes(HEADER_BYTES) + body
 
@@ -78,14 +78,14 @@ class _Server:
                 while header := incoming.read(HEADER_BYTES):
                     body = incoming.read(int.from_bytes(header))
                     connection.sendall(
-                        framed(self._answer(msgspec.msgpack.decode(body, type=Asked)))
+                        framed(self._answer(msgspec.msgpack.decode(body, type=ModelRequest)))
                     )
         finally:
             os._exit(0)  # the other thread may be deep in a long text
 
-    def _answer(self, asked: Asked) -> Told:
+    def _answer(self, request: ModelRequest) -> Answer:
         try:
-            match asked:
+            match request:
                 case Question(text):
                     vector = self._model.embed_query(text)
                     return Rows(vector.tobytes(), background(vector, self._unrelated))
@@ -95,7 +95,7 @@ class _Server:
                     return Words([word for word in words if self._model.knows(word)])
         except Exception as error:  # the runtime's errors have no narrower base class
             return Failed(f"the model failed ({type(error).__name__}); check model.name")
-        assert_never(asked)
+        assert_never(request)
 
 
 def main(name: str, *descriptors: str) -> None:

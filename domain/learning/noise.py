@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
+from ..text.edits import deletions, swaps
 from .output import shows_failure
 from .purposes import KNOWN_ACTIONS, KNOWN_PROGRAMS, action_of, purpose_of
 from .shell import Command
@@ -47,6 +47,7 @@ _BAD_SYNTAX = any_of(
     r": error: argument (?:to .-|\S+: invalid choice)|wrong expression passed to",
     r"invalid (?:\w+ )?value .{0,60} for .{0,20}option",
 )
+_LONGEST_WORD = 40
 _BRIEF_LINES = 4
 _FROM_WITHIN = any_of(r"\.\w+:[\d(]|::|\bline \d+, in |\[\S*Makefile")
 _BAD_CODE = any_of(r"syntax ?error|error in your SQL syntax|^(?:Name|Reference)Error: ")
@@ -198,10 +199,8 @@ def _misspells_a_keyword(command: Command) -> bool:
 
 def _is_fumbled(word: str) -> bool:
     """Whether it is a common word with two letters swapped or one doubled, which no name is."""
-    mended = (
-        word[:at] + (two if two != one else "") + one + word[at + 2 :]
-        for at, (one, two) in enumerate(pairwise(word))
-    )
+    undoubled = [each for at, each in enumerate(deletions(word)) if word[at - 1 : at] == word[at]]
+    mended = swaps(word) + undoubled
     return word not in _COMMON_WORDS and not _COMMON_WORDS.isdisjoint(mended)
 
 
@@ -228,14 +227,15 @@ def _has_a_misspelling(word: str, known: frozenset[str]) -> bool:
 
 def _misspells(word: str, known: Iterable[str]) -> bool:
     """Whether one dropped, added, changed or swapped letter makes it a known word."""
-    shortened = _shortenings(word)
-    return len(word) > 2 and any(
-        abs(len(other) - len(word)) < 2
-        and (len(other) > 3 or sorted(other) == sorted(word))  # short words are all near each other
-        and not shortened.isdisjoint(_shortenings(other))
-        for other in known
+    shortened = {word, *deletions(word[:_LONGEST_WORD])}
+    return (
+        len(word) > 2
+        and any(
+            abs(len(other) - len(word)) < 2
+            and (
+                len(other) > 3 or sorted(other) == sorted(word)
+            )  # short words are all near each other
+            and not shortened.isdisjoint([other, *deletions(other[:_LONGEST_WORD])])
+            for other in known
+        )
     )
-
-
-def _shortenings(word: str) -> set[str]:
-    return {word, *(word[:place] + word[place + 1 :] for place in range(min(len(word), 40)))}

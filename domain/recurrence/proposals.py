@@ -6,6 +6,7 @@ Keys name clusters and not their members, so a rejection holds when the same is 
 from collections.abc import Iterator, Sequence
 
 from ...messages.triage import Proposal
+from ..text.length import one_line
 from .claims import Claim, Contradiction, Neighbour
 
 _TITLE_LENGTH = 80
@@ -75,5 +76,4 @@ def _between(type: str, *clusters: str) -> str:
 
 
 def _quoted(claim: Claim) -> str:
-    line = " ".join(claim.text[: _TITLE_LENGTH * 8].split())
-    return line if len(line) <= _TITLE_LENGTH else f"{line[: _TITLE_LENGTH - 1]}…"
+    return one_line(claim.text, _TITLE_LENGTH)

@@ -1,4 +1,4 @@
-"""Where a model puts text that has nothing to do with a query.
+"""The cosine that a model gives to text unrelated to a query.
 
 Models differ: unrelated sentences score 0.1 with one and 0.7 with another, and an English model
 finds all Chinese alike. Measuring it for each query lets one relevance floor serve them all.

@@ -1,6 +1,8 @@
-"""The English that keyword search needs to know: filler, everyday words and other forms."""
+"""The English that search knows: stop words, common words, irregular forms, traits of a turn."""
 
-FILLER = frozenset(
+import re
+
+STOP_WORDS = frozenset(
     """
     a about after again all also am an and any anything are as at be because been before being
     both but by can could did do does doing done during each either else ever for from had has have
@@ -41,3 +43,24 @@ _FORMS = """
     write wrote written
 """
 PLAIN_FORM = {form: plain for plain, *forms in map(str.split, _FORMS.split(",")) for form in forms}
+
+# Bit flags for the form of a conversation's turn, which hints at its worth as an answer.
+ASKS = 1
+ENDS_ASKING = 2
+TELLS_WHEN = 4
+
+_QUESTION_MARKS = ("?", "？")
+_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|(?:19|20)\d\d"
+    r"|years|months|weeks|on [a-z]{3,6}day|(?:last|next|this) (?:night|week|weekend|month|year"
+    r"|summer|winter|spring|fall|autumn|[a-z]{3,6}day|mon|tues?|wed|thu|fri|sat|sun))\b"
+)
+
+
+def traits_of(turn: str) -> int:
+    """The sum of the flags above that hold."""
+    return (
+        ASKS * any(mark in turn for mark in _QUESTION_MARKS)
+        + ENDS_ASKING * turn.rstrip().endswith(_QUESTION_MARKS)
+        + TELLS_WHEN * bool(_TIME.search(turn.lower()))
+    )

@@ -3,14 +3,9 @@
 import re
 from collections.abc import Sequence
 
-CHARACTERS_PER_TOKEN = 4
+from ..text.length import BYTES_PER_TOKEN, token_bound
+
 MOST_MATCHES = 200
-
-
-def tokens_in(text: str) -> int:
-    """About what the text costs a language model. Chinese and the like cost a token a character."""
-    wide = (len(text.encode(errors="replace")) - len(text)) // 2
-    return -(-(len(text) - wide) // CHARACTERS_PER_TOKEN) + wide
 
 
 def pattern_of(words: Sequence[str]) -> re.Pattern[str]:
@@ -48,7 +43,7 @@ def excerpt(text: str, words: Sequence[str], length: int) -> str:
 
 def within_budget(text: str, words: Sequence[str], tokens: int) -> str:
     """The longest excerpt that costs at most `tokens`."""
-    length = tokens * CHARACTERS_PER_TOKEN
-    while length and (cost := tokens_in(excerpt(text, words, length))) > tokens:
+    length = tokens * BYTES_PER_TOKEN
+    while length and (cost := token_bound(excerpt(text, words, length))) > tokens:
         length = length * tokens // cost
     return excerpt(text, words, length) if length > 2 else ""

@@ -23,7 +23,7 @@ _ALIASES = """
 
 # In an entry with a colon, the words after it are kinds or makes of those before it. A query for
 # the general word finds them, but not the other way: Redis is no answer about Memcached.
-_KIN = """
+_SYNONYMS = """
     deploy deployment release ship rollout publish launch, rollback roll revert undo,
     restore recover recovery, backup dump, upgrade update bump, delete remove purge drop erase wipe,
     create generate, store save persist keep, start boot launch startup, stop halt shutdown kill,
@@ -86,13 +86,13 @@ def _aliases() -> dict[str, tuple[str, ...]]:
     return {one: entry for entry in entries for one in entry}
 
 
-def _kin() -> dict[str, tuple[str, ...]]:
+def _synonyms() -> dict[str, tuple[str, ...]]:
     found: defaultdict[str, set[str]] = defaultdict(set)
-    for entry in _KIN.split(","):
+    for entry in _SYNONYMS.split(","):
         general, _, particular = map(_spellings_in, entry.partition(":"))
         for one in general:
             found[one] |= particular or general
-    return {one: tuple(sorted(kin - {*ALIASES.get(one, (one,))})) for one, kin in found.items()}
+    return {one: tuple(sorted(near - {*ALIASES.get(one, (one,))})) for one, near in found.items()}
 
 
 def _spellings_in(text: str) -> set[str]:
@@ -101,4 +101,4 @@ def _spellings_in(text: str) -> set[str]:
 
 
 ALIASES = _aliases()
-KIN = _kin()
+SYNONYMS = _synonyms()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .english import ASKS
 from .query import Query
-from .traits import ASKS
 
 Numbers = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]

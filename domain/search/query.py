@@ -5,17 +5,17 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from .english import EVERYDAY, FILLER
-from .jargon import ALIASES, KIN
+from .english import EVERYDAY, STOP_WORDS
+from .jargon import ALIASES, SYNONYMS
 from .periods import Period, mentions
 from .terms import Word, fold, term, words
 from .typos import may_be_typo
 
-# A pasted log or file adds time, and nothing to what its start and end already say.
+# Only the start and end of a pasted log are read: the middle costs time and adds little.
 LONGEST_QUERY = 2000
 LONGEST_MEANING = 600
 MOST_TERMS = 40
-# These speak in every transcript, and are ordinary words in a developer's question.
+# Speakers of every transcript. In a query they are ordinary words, not names.
 ROLES = frozenset({"user", "assistant", "agent", "system", "human", "tool"})
 CHARACTER_WEIGHT = 0.3
 EVERYDAY_WEIGHT = 0.5
@@ -47,9 +47,9 @@ class Term:
         return ALIASES.get(self.term, (self.term,))
 
     @property
-    def kin(self) -> tuple[str, ...]:
+    def synonyms(self) -> tuple[str, ...]:
         """The terms for nearly the same thing. A part of an identifier means only itself."""
-        return () if self.part_of else KIN.get(self.term, ())
+        return () if self.part_of else SYNONYMS.get(self.term, ())
 
     @property
     def is_identifier(self) -> bool:
@@ -57,7 +57,7 @@ class Term:
 
     @property
     def may_be_typo(self) -> bool:
-        is_known = self.term in _KNOWN or self.word.lower() in FILLER
+        is_known = self.term in _KNOWN or self.word.lower() in STOP_WORDS
         return may_be_typo(self.word) and not (is_known or self.names_time or self.names_speaker)
 
 
@@ -76,8 +76,8 @@ class Query:
         return {spelling for each in self.terms for spelling in each.spellings}
 
     @property
-    def kin(self) -> set[str]:
-        return {one for each in self.terms for one in each.kin}
+    def synonyms(self) -> set[str]:
+        return {one for each in self.terms for one in each.synonyms}
 
 
 def read_query(text: str, today: date, speakers: Container[str]) -> Query:
@@ -87,7 +87,7 @@ def read_query(text: str, today: date, speakers: Container[str]) -> Query:
     times = mentions(text, today)
     every = list(words(text))
     dated = {word for word in every if any(at.start <= word.start < at.stop for at in times)}
-    telling = [word for word in every if not _is_filler(word, word in dated)]
+    telling = [word for word in every if not _is_stop_word(word, word in dated)]
     named = [word for word in telling if fold(word.text) in speakers]
     named = [word for word in named if word.text.lower() not in ROLES]
     terms: dict[str, Term] = {}
@@ -120,10 +120,10 @@ def corrected(query: Query, spellings: Mapping[str, str]) -> Query:
     return replace(query, terms=terms, meaning=meaning)
 
 
-def _is_filler(word: Word, is_in_a_date: bool) -> bool:
-    """US and IT are not, and nor is the month of May."""
+def _is_stop_word(word: Word, is_in_a_date: bool) -> bool:
+    """Whether it is a stop word. Acronyms (US, IT) and the month of May are not."""
     is_name = (word.text.isupper() and len(word.text) > 1) or (is_in_a_date and word.whole == "may")
-    return word.text.lower() in FILLER and not is_name
+    return word.text.lower() in STOP_WORDS and not is_name
 
 
 def _terms_of(word: Word) -> Iterator[Term]:
@@ -132,7 +132,7 @@ def _terms_of(word: Word) -> Iterator[Term]:
         return
     weight = EVERYDAY_WEIGHT if word.whole in _EVERYDAY else 1
     yield Term(word.whole, word.text, weight, compound=bool(word.parts))
-    parts = [part for part in word.parts if part not in FILLER]
+    parts = [part for part in word.parts if part not in STOP_WORDS]
     for part in parts:
         yield Term(part, part, len(parts) ** -0.5, part_of=word.whole)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .english import ASKS
 from .matching import rarest
 from .pool import Numbers, Pool
-from .traits import ASKS
 
 FLOOR = 0.5
 

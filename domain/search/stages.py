@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .english import ASKS, ENDS_ASKING, TELLS_WHEN
 from .matching import DAY
 from .pool import STEPS, Numbers, Pool
 from .relevance import covered, relevance, reworded
-from .traits import ASKS, ENDS_ASKING, TELLS_WHEN
 
 KEYWORDS = 0.44
 MEANING = 10.0

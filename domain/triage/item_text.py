@@ -8,17 +8,18 @@ from posixpath import basename
 from ...messages.memories import Memory
 from ...messages.triage import Proposal, ProposalCandidate
 from ..text import frontmatter
+from ..text.length import one_line, truncate
 from ..text.redaction import redact
 from .items import (
     EFFECT_LABEL,
     EFFECTS,
     EVIDENCE_HEADING,
     FORMAT,
+    MAX_TITLE,
     QUOTATION,
     REASON_LABEL,
     evidence_of,
     item_of,
-    one_line,
     split_evidence,
 )
 from .proposals import has_enough
@@ -45,7 +46,7 @@ def text_of(candidate: ProposalCandidate, at: str) -> str:
     fields: dict[str, frontmatter.Value] = {
         "riffle": FORMAT,
         "type": proposal.type,
-        "title": one_line(redact(proposal.title)),
+        "title": one_line(redact(proposal.title), MAX_TITLE),
         "created_at": at,
         "fingerprint": candidate.fingerprint,
     }
@@ -108,7 +109,10 @@ def scrubbed(text: str, forgotten: Mapping[str, Memory]) -> str | None:
 
 
 def _without_phrases(text: str, memories: Sequence[Memory], title: str | None) -> str:
-    said = [title or "", *(f"{m.text}\n{m.fix or ''}\n{one_line(m.text)}" for m in memories)]
+    said = [
+        title or "",
+        *(f"{m.text}\n{m.fix or ''}\n{one_line(m.text, MAX_TITLE)}" for m in memories),
+    ]
     phrases = {line.strip() for each in said for line in re.split("[\r\n]", each)} - {""}
     text = "\n".join(line for line in text.split("\n") if line.strip() not in phrases)
     for phrase in sorted(phrases, key=len, reverse=True):
@@ -133,11 +137,10 @@ def _quotation(memory: Memory, *, is_shown_above: bool) -> str:
         _project_name(memory) if memory.project else "global",
         *([f"seen {memory.occurrences} times"] if memory.occurrences > 1 else []),
     ]
-    text = memory.text.strip()
-    text = text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…"
+    text = truncate(memory.text.strip(), MAX_QUOTED)
     lines = [] if is_shown_above else [f"  > {line}".rstrip() for line in text.splitlines()]
     return "\n".join([f"- `{memory.id}` {one_line(' · '.join(facts), 200)}", *lines])
 
 
 def _project_name(memory: Memory) -> str:
-    return one_line(basename((memory.project or "").rstrip("/")))
+    return one_line(basename((memory.project or "").rstrip("/")), MAX_TITLE)

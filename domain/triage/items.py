@@ -11,6 +11,7 @@ from ...messages.events import moment
 from ...messages.memories import Draft
 from ...messages.triage import Item, ItemType, PendingItem
 from ..text import frontmatter
+from ..text.length import one_line
 from ..text.redaction import redact
 from ..text.sections import markup_of, sections_of
 
@@ -65,7 +66,7 @@ def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
     return Item(
         filename=filename,
         type=type,
-        title=one_line(redact(_title(page)[:2000])) or filename,
+        title=one_line(redact(_title(page)[:2000]), MAX_TITLE) or filename,
         since=_plausible(min([modified, *dates])),
         problem=problem and redact(problem),
         fingerprint=page.text("fingerprint"),
@@ -92,7 +93,7 @@ def notes_of(
     path: str, page: frontmatter.Page, project: str | None, modified: float
 ) -> list[Draft]:
     """A wiki page as memories. Its evidence is for the person, and would only blur recall."""
-    title = one_line(redact(page.text("title") or ""))
+    title = one_line(redact(page.text("title") or ""), MAX_TITLE)
     sections = sections_of(redact(evidence_of(page).text) or title, markup_of(path) or "text")
     return [
         Draft(
@@ -129,11 +130,6 @@ def split_evidence(body: str) -> tuple[str, str]:
     headings = list(re.finditer(rf"^{EVIDENCE_HEADING}$", body, re.MULTILINE))
     start = headings[-1].start() if headings else len(body)
     return body[:start], body[start:]
-
-
-def one_line(text: str, limit: int = MAX_TITLE) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 
 
 def _title(page: frontmatter.Page) -> str:

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 
 import click
 
+from ...domain.text import length
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 # Control characters, and the marks that make a terminal show text in another order.
@@ -29,8 +31,7 @@ def printable(text: str) -> str:
 
 def one_line(text: str, width: int) -> str:
     """The start of `text`, printable and at most `width` long."""
-    line = printable(" ".join(text[: width * 8].split()))
-    return line if len(line) <= width else f"{line[: width - 1]}…"
+    return length.truncate(printable(length.one_line(text, width)), width)
 
 
 def columns() -> int:
@@ -44,9 +45,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def age(time: str) -> str:
     """An RFC 3339 time as "3 days ago"."""
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
-    for unit, length in _AGES.items():
-        if seconds >= length:
-            return f"{counted(int(seconds // length), unit)} ago"
+    for unit, span in _AGES.items():
+        if seconds >= span:
+            return f"{counted(int(seconds // span), unit)} ago"
     return "just now"
 
 

@@ -1,6 +1,6 @@
 """The keyword index: each memory's terms, in FTS5.
 
-FTS5 only keeps the lists of who holds what. Terms are made by `domain.search.terms` and scored
+FTS5 only keeps the posting lists. Terms are made by `domain.search.terms` and scored
 by `domain.search.matching`, since a word's worth depends on the project being searched.
 """
 
@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ...domain.search.english import traits_of
 from ...domain.search.terms import spaced_terms
-from ...domain.search.traits import traits_of
 
 # The folders further up are the same for a whole project, and say nothing of one file.
 PATH_COMPONENTS = 3
@@ -36,7 +36,7 @@ def remove(db: sqlite3.Connection, seqs: Iterable[int]) -> None:
 
 
 def scrub(db: sqlite3.Connection) -> None:
-    """Rewrite the index, which until then keeps the terms of removed memories, marked as gone."""
+    """Rewrite the index. Until then FTS5 keeps the terms of removed memories in its pages."""
     db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
 
 

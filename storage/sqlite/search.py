@@ -3,8 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from ...domain.search.index import IndexRow
 from .database import Database
 
 READ_AT_ONCE = 1024
@@ -14,23 +14,6 @@ _COLUMNS = """seq, kind, project, speaker, created_at, confidence,
     CASE WHEN kind = 'turn' THEN ifnull(session, '')
          WHEN position IS NOT NULL THEN memories.path END,
     CASE WHEN kind = 'turn' THEN seq ELSE ifnull(position, 0) END"""
-
-
-class IndexRow(NamedTuple):
-    """`thread` is a turn's session or a section's file, and `position` its order there."""
-
-    seq: int
-    kind: str
-    project: str | None
-    speaker: str | None
-    created_at: float
-    confidence: float
-    repeats: int
-    live: int
-    length: int
-    traits: int
-    thread: str | None
-    position: int
 
 
 def revision(db: Database) -> int:
@@ -46,7 +29,7 @@ def changed_after(db: Database, revision: int) -> list[int]:
 def rows(db: Database, seqs: Sequence[int]) -> Iterator[list[IndexRow]]:
     """Those of the memories that still exist, in the order given, a thousand at a time."""
     for start in range(0, len(seqs), READ_AT_ONCE):
-        # As one value, since every row fetched gives up the interpreter and must win it back.
+        # One JSON value, because sqlite3 releases and retakes the GIL for every row fetched.
         found = db.value(
             f"""SELECT json_group_array(json_array({_COLUMNS})) FROM json_each(?)
                 CROSS JOIN memories ON seq = value CROSS JOIN keywords ON keywords.rowid = seq""",

@@ -7,7 +7,7 @@ from itertools import count, permutations
 import msgspec
 import pytest
 
-from riffle.domain.learning.briefing import token_bound
+from riffle.domain.text.length import token_bound
 from riffle.messages.events import AgentEvent
 from riffle.messages.learning import HandBack
 from riffle.testing import open_service

@@ -1,5 +1,6 @@
-from riffle.domain.learning.briefing import Recalled, briefing, token_bound
+from riffle.domain.learning.briefing import Recalled, briefing
 from riffle.domain.learning.learned import KnownErrorLines
+from riffle.domain.text.length import token_bound
 from riffle.domain.text.shape import ill_shaped
 
 

@@ -2,9 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from riffle.domain.search.excerpts import excerpt, tokens_in, within_budget
+from riffle.domain.search.excerpts import excerpt, within_budget
 from riffle.domain.search.passages import WHOLE_UP_TO, passages_of
 from riffle.domain.search.selection import Candidate, choose, scores
+from riffle.domain.text.length import token_bound
 
 
 def candidate(seq, points, confidence=0.8, relevance=0.9):
@@ -68,7 +69,7 @@ def test_an_excerpt_is_where_the_words_are():
 
 @given(st.text(), st.integers(0, 30))
 def test_an_excerpt_keeps_to_its_budget(text, tokens):
-    assert tokens_in(within_budget(text * 9, text.split()[:2], tokens)) <= tokens
+    assert token_bound(within_budget(text * 9, text.split()[:2], tokens)) <= tokens
 
 
 @given(st.text(max_size=40), st.integers(1, 300))

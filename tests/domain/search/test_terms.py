@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riffle.domain.search.terms import matching_words, spaced_terms, term
-from riffle.domain.search.typos import one_slip_away, two_slips_away
+from riffle.domain.search.typos import one_edit_away, two_edits_away
 
 
 def terms(text):
@@ -53,16 +53,16 @@ def test_matching_words_are_given_as_written():
 
 @pytest.mark.parametrize("typo", ["databse", "datbaase", "dattabase", "databese", "adtabase"])
 def test_each_slip_of_the_fingers_leads_back_to_the_word(typo):
-    assert term("database") in one_slip_away(typo)
+    assert term("database") in one_edit_away(typo)
 
 
 def test_a_short_word_is_not_taken_for_another():
-    assert term("break") not in one_slip_away("bread")
+    assert term("break") not in one_edit_away("bread")
 
 
 def test_a_long_word_may_have_two_slips():
-    assert two_slips_away("kubrenetse", ["kubectl", "kubernet"]) == "kubernet"
-    assert two_slips_away("kubrickian", ["kubectl", "kubernet"]) is None
+    assert two_edits_away("kubrenetse", ["kubectl", "kubernet"]) == "kubernet"
+    assert two_edits_away("kubrickian", ["kubectl", "kubernet"]) is None
 
 
 @given(st.text())

@@ -1,28 +1,42 @@
-"""What recall keeps in RAM: a few numbers for each memory, and the vectors.
+"""What search keeps in RAM for each memory: a few numbers, and its place in its thread.
 
-A memory has a slot, its index in every array. Slots are in the order of seqs, and slot 0 is
-nobody's. A removed memory keeps its slot, no longer live, until the index is next read anew.
+A memory has a slot, its index in every array. Slots are in the order of seqs, and slot 0 stands
+for no memory. A removed memory keeps its slot, no longer live, until the index is rebuilt.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count
 from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...domain.search.pool import FACTS, REACH, Flags, Integers
-from ...domain.search.terms import fold, words
-from ...domain.search.vector_index import Column, VectorIndex
 from ...messages.memories import Kind
-from ...storage.sqlite import search as searchable
-from ...storage.sqlite.database import Database
-from ...storage.sqlite.vectors import Vectors
+from .pool import FACTS, REACH, Flags, Integers
+from .terms import fold, words
+from .vector_index import Column
 
 KINDS: dict[str, int] = {kind: code for code, kind in enumerate(get_args(Kind))}
 SCOPES_KEPT = 16
+
+
+class IndexRow(NamedTuple):
+    """`thread` is a turn's session or a section's file, and `position` its order there."""
+
+    seq: int
+    kind: str
+    project: str | None
+    speaker: str | None
+    created_at: float
+    confidence: float
+    repeats: int
+    live: int
+    length: int
+    traits: int
+    thread: str | None
+    position: int
 
 
 class SearchScope(NamedTuple):
@@ -36,7 +50,7 @@ class SearchScope(NamedTuple):
 
 @dataclass(frozen=True)
 class ScopeMask:
-    """The memories in a scope. `speakers` gives, for a folded name, the codes of its bearers."""
+    """The memories in a scope. `speakers` maps a folded name to the codes of those so named."""
 
     within: Flags
     is_here: Flags
@@ -46,18 +60,17 @@ class ScopeMask:
 
 
 class SearchIndex:
+    """The facts that ranking needs of every memory, as columns, as of journal `revision`."""
+
     def __init__(self) -> None:
         self._facts = Column(FACTS)
         self._facts.extend(np.zeros(1, FACTS))
         self._seqs = Column(np.int64)
         self._seqs.extend(np.zeros(1, np.int64))
-        self._revision = 0
+        self.revision = 0
         self._projects, self._speakers, self._threads = _codes(), _codes(), _codes()
         self._order = self._places = np.zeros(0, np.intp)
-        self._selections: dict[SearchScope, ScopeMask] = {}
-        self._model: str | None = None
-        self._vectors = VectorIndex(0)
-        self._vectors_revision = 0
+        self._masks: dict[SearchScope, ScopeMask] = {}
 
     @property
     def facts(self) -> NDArray[np.void]:
@@ -67,32 +80,16 @@ class SearchIndex:
     def is_mostly_dead(self) -> bool:
         return len(self.facts) > 2 * int(np.count_nonzero(self.facts["live"])) + 10_000
 
-    def catch_up(self, db: Database) -> None:
-        """Take in what has changed. Call it first in every transaction that uses the index."""
-        if (revision := searchable.revision(db)) != self._revision:
-            changed = searchable.changed_after(db, self._revision)
-            self.facts["live"][self.slots_of(np.array(changed, np.int64))] = False
-            for rows in searchable.rows(db, changed):
-                self._put(np.array([self._facts_of(row) for row in rows], FACTS))
-            self._revision = revision
-            self._selections.clear()
-            self._order = self._order[:0]
-
-    def vectors(self, db: Database, model: str, dimensions: int) -> VectorIndex:
-        """All the vectors by this model, and none by another."""
-        if model != self._model:
-            self._begin_vectors(model, dimensions)
-        self._read_vectors(db)
-        return self._vectors
-
-    def read_some_vectors(self, db: Database) -> bool:
-        """Read a few ahead of need, by the model that is likely to ask. False if none was left."""
-        if self._model is None and (model := Vectors(db).model()):
-            self._begin_vectors(model, Vectors(db).dimensions())
-        return self._read_vectors(db, batches=1)
-
-    def drop_vectors(self) -> None:
-        self._model, self._vectors = None, VectorIndex(0)
+    def update(
+        self, revision: int, changed: Sequence[int], batches: Iterable[Sequence[IndexRow]]
+    ) -> None:
+        """Apply changes up to `revision`. A changed memory that has no row was removed."""
+        self.facts["live"][self.slots_of(np.array(changed, np.int64))] = False
+        for rows in batches:
+            self._put(np.array([self._facts_of(row) for row in rows], FACTS))
+        self.revision = revision
+        self._masks.clear()
+        self._order = self._order[:0]
 
     def slots_of(self, seqs: Integers) -> Integers:
         """Each memory's slot, or 0 for one that the index does not have."""
@@ -101,17 +98,17 @@ class SearchIndex:
         return np.where(known[slots] == seqs, slots, 0)
 
     def select(self, scope: SearchScope) -> ScopeMask:
-        if scope not in self._selections:
-            if len(self._selections) == SCOPES_KEPT:
-                self._selections.clear()
-            self._selections[scope] = self._select(scope)
-        return self._selections[scope]
+        if scope not in self._masks:
+            if len(self._masks) == SCOPES_KEPT:
+                self._masks.clear()
+            self._masks[scope] = self._select(scope)
+        return self._masks[scope]
 
     def with_neighbours(self, slots: Integers, within: Flags) -> tuple[Integers, Integers, Flags]:
         """These slots and those around them in thread order, their places, and which open one."""
         thread = self.facts["thread"]
         if not len(self._order):
-            # The dead go first, so that they part no neighbours.
+            # Sort removed rows to the front, or they would separate the turns around them.
             key = np.where(self.facts["live"], (thread << 32) + self.facts["position"], -(2**63))
             self._order = np.argsort(key, kind="stable")
             self._places = np.empty_like(self._order)
@@ -123,30 +120,27 @@ class SearchIndex:
         pooled = self._order[places]
         return pooled, places, thread[self._order[places - 1]] != thread[pooled]
 
-    def _begin_vectors(self, model: str, dimensions: int) -> None:
-        self._model, self._vectors_revision = model, 0
-        self._vectors = VectorIndex(dimensions, expected=len(self.facts))
-
-    def _read_vectors(self, db: Database, batches: int | None = None) -> bool:
-        before = self._vectors_revision
-        if self._model:
-            for stored in islice(Vectors(db).since(self._model, before), batches):
-                self._vectors.add(self.slots_of(stored.memories), stored.rows)
-                self._vectors_revision = stored.revision
-        return self._vectors_revision != before
-
     def _put(self, facts: NDArray[np.void]) -> None:
         slots = self.slots_of(facts["seq"])
         self.facts[slots[slots > 0]] = facts[slots > 0]
         self._facts.extend(facts[slots == 0])
         self._seqs.extend(facts["seq"][slots == 0])
 
-    def _facts_of(self, row: searchable.IndexRow) -> tuple[float, ...]:
+    def _facts_of(self, row: IndexRow) -> tuple[float, ...]:
         thread = -row.seq if row.thread is None else self._threads[row.project, row.thread]
         return (
-            *(row.seq, thread, row.position, row.created_at),
-            *(self._projects[row.project], self._speakers[row.speaker], row.length, row.repeats),
-            *(row.confidence, KINDS[row.kind], row.traits, row.live),
+            row.seq,
+            thread,
+            row.position,
+            row.created_at,
+            self._projects[row.project],
+            self._speakers[row.speaker],
+            row.length,
+            row.repeats,
+            row.confidence,
+            KINDS[row.kind],
+            row.traits,
+            row.live,
         )
 
     def _select(self, scope: SearchScope) -> ScopeMask:
@@ -175,7 +169,7 @@ def _codes() -> defaultdict[Hashable, int]:
 
 
 def _by_name(speakers: Sequence[tuple[str, int]]) -> dict[str, list[int]]:
-    """Ana Silva answers to either name."""
+    """Speaker codes by each part of the name, so that "Ana" and "Silva" both find Ana Silva."""
     codes = defaultdict(list)
     for speaker, code in speakers:
         for word in words(speaker):

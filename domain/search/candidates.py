@@ -1,28 +1,28 @@
-"""Gathers the pool for a query: cheap signs narrow a large store to a few hundred memories."""
+"""Gathers the candidates for a query: cheap scores narrow a large store to a few hundred."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...domain.search import matching, stages
-from ...domain.search.pool import Flags, Integers, Numbers, Pool
-from ...domain.search.query import Query, Term
-from ...domain.search.vector_index import VectorIndex
+from . import matching, stages
 from .index import KINDS, ScopeMask, SearchIndex
+from .pool import Flags, Integers, Numbers, Pool
+from .query import Query, Term
+from .vector_index import VectorIndex
 
 EXACT_COSINES = 1500
 SEEDS = 200
-COMMON_USES = 1000  # a word used this often is no sign of its kin
+COMMON_USES = 1000  # synonyms used this often are skipped: they match too much
 SECOND_SPEAKER = 0.5
-# In a conversation a name is mostly said to its bearer, in a turn about something else.
+# A name in a turn mostly addresses the listener, and says little about the subject.
 NAME_IN_A_TURN = 0.1
 
 
 class Postings(NamedTuple):
     """The slots of the memories in scope that hold a term, and how often each does.
 
-    `akin` has those that hold one of its kin.
+    `akin` has those that hold one of its synonyms.
     """
 
     slots: Integers
@@ -39,22 +39,20 @@ class SemanticQuery(NamedTuple):
 
 
 def postings_of(
-    term: Term, uses: Mapping[str, Integers], index: SearchIndex, selection: ScopeMask
+    term: Term, uses: Mapping[str, Integers], index: SearchIndex, scope: ScopeMask
 ) -> Postings:
-    kin = [uses[each] for each in term.kin if 0 < len(uses.get(each, ())) < COMMON_USES]
-    akin = np.unique(index.slots_of(np.concatenate(kin))) if kin else np.zeros(0, np.intp)
+    synonyms = [uses[each] for each in term.synonyms if 0 < len(uses.get(each, ())) < COMMON_USES]
+    akin = np.unique(index.slots_of(np.concatenate(synonyms))) if synonyms else np.zeros(0, np.intp)
     seqs = np.sort(np.concatenate([uses[each] for each in term.spellings]), kind="stable")
     starts = np.flatnonzero(np.diff(seqs, prepend=0))
     slots = index.slots_of(seqs[starts])
-    kept = selection.within[slots]
-    return Postings(
-        slots[kept], np.diff(starts, append=len(seqs))[kept], akin[selection.within[akin]]
-    )
+    kept = scope.within[slots]
+    return Postings(slots[kept], np.diff(starts, append=len(seqs))[kept], akin[scope.within[akin]])
 
 
 def gather(
     index: SearchIndex,
-    selection: ScopeMask,
+    scope: ScopeMask,
     query: Query,
     postings: Sequence[Postings],
     meaning: SemanticQuery | None,
@@ -63,16 +61,16 @@ def gather(
 ) -> tuple[Pool, Integers]:
     """The pool, and for each candidate the row of its closest vector, or -1."""
     facts = index.facts
-    spoken = _spoken(facts["speaker"], query, selection)
+    spoken = _spoken(facts["speaker"], query, scope)
     timely = matching.timeliness(facts["created_at"], query.periods, zone=None)
-    rarity, strengths = _weigh_terms(index, selection, query, postings, spoken)
+    rarity, strengths = _weigh_terms(index, scope, query, postings, spoken)
 
-    signs = stages.SPEAKER * spoken + stages.PERIOD * timely
+    cheap = stages.SPEAKER * spoken + stages.PERIOD * timely
     for worth, (slots, _, akin), strength in zip(rarity, postings, strengths, strict=True):
-        signs[slots] += stages.KEYWORDS * worth * strength
-        signs[akin] += stages.JARGON * worth / rarity.sum() * (facts["kind"][akin] != KINDS["turn"])
-    best = _narrow(signs, selection, meaning, max(seeds, SEEDS))
-    slots, places, opens = index.with_neighbours(best, selection.within)
+        cheap[slots] += stages.KEYWORDS * worth * strength
+        cheap[akin] += stages.JARGON * worth / rarity.sum() * (facts["kind"][akin] != KINDS["turn"])
+    best = _narrow(cheap, scope, meaning, max(seeds, SEEDS))
+    slots, places, opens = index.with_neighbours(best, scope.within)
 
     column = np.full(len(facts), len(slots), np.int32)  # the last column takes those outside
     column[slots] = np.arange(len(slots))
@@ -80,20 +78,20 @@ def gather(
     reworded = np.zeros_like(strength)
     for row, (term, held) in enumerate(zip(query.terms, postings, strict=True)):
         strength[row, column[held.slots]] = strengths[row]
-        worth = matching.rarity(term, len(held.slots) + len(held.akin), selection.size)
+        worth = matching.rarity(term, len(held.slots) + len(held.akin), scope.size)
         reworded[row, column[held.akin]] = worth
     closeness, rows = _closeness(meaning, slots, len(facts))
     pooled = facts[slots]
     pool = Pool(
         query=query,
         now=now,
-        searched=selection.size,
+        searched=scope.size,
         facts=pooled,
         place=places,
         opens=opens,
         is_turn=pooled["kind"] == KINDS["turn"],
         is_note=pooled["kind"] == KINDS["note"],
-        is_here=selection.is_here[slots],
+        is_here=scope.is_here[slots],
         rarity=rarity,
         strength=strength[:, :-1],
         akin=reworded[:, :-1],
@@ -112,17 +110,17 @@ def best_of(points: Numbers, among: Flags, most: int) -> Integers:
     return eligible[np.argpartition(-points[eligible], most)[:most]]
 
 
-def _spoken(speakers: Integers, query: Query, selection: ScopeMask) -> Numbers:
+def _spoken(speakers: Integers, query: Query, scope: ScopeMask) -> Numbers:
     spoken = np.zeros(len(speakers), np.float32)
     for name in reversed(query.speakers):
-        for code in selection.speakers[name]:
+        for code in scope.speakers[name]:
             spoken[speakers == code] = 1 if name == query.speakers[0] else SECOND_SPEAKER
     return spoken
 
 
 def _weigh_terms(
     index: SearchIndex,
-    selection: ScopeMask,
+    scope: ScopeMask,
     query: Query,
     postings: Sequence[Postings],
     spoken: Numbers,
@@ -130,34 +128,32 @@ def _weigh_terms(
     """Each term's worth, and its strength in each of its postings."""
     rarity, strengths = [], []
     for term, (slots, counts, _) in zip(query.terms, postings, strict=True):
-        strength = matching.strength(counts, index.facts["length"][slots] / selection.usual_length)
+        strength = matching.strength(counts, index.facts["length"][slots] / scope.usual_length)
         held = len(slots)
         if term.names_speaker:
             strength[index.facts["kind"][slots] == KINDS["turn"]] *= NAME_IN_A_TURN
-            held = max(held, int(np.count_nonzero(spoken[selection.within])))
-        rarity.append(matching.rarity(term, held, selection.size))
+            held = max(held, int(np.count_nonzero(spoken[scope.within])))
+        rarity.append(matching.rarity(term, held, scope.size))
         strengths.append(strength)
     return np.array(rarity, np.float32), strengths
 
 
-def _narrow(
-    signs: Numbers, selection: ScopeMask, meaning: SemanticQuery | None, most: int
-) -> Integers:
+def _narrow(cheap: Numbers, scope: ScopeMask, meaning: SemanticQuery | None, most: int) -> Integers:
     """The likeliest slots: of the whole scope, and of the current project by itself."""
-    groups = [selection.within]
-    if selection.is_here.any():
-        groups.append(selection.within & selection.is_here)
+    groups = [scope.within]
+    if scope.is_here.any():
+        groups.append(scope.within & scope.is_here)
     if meaning is None:
-        return np.concatenate([best_of(signs, group & (signs > 0), most) for group in groups])
+        return np.concatenate([best_of(cheap, group & (cheap > 0), most) for group in groups])
     # The best by words go on whatever their vectors say, or before they have any.
-    by_words = best_of(signs, selection.within & (signs > 0), most // 4)
-    near = selection.within
-    if selection.size > EXACT_COSINES:
-        rough = signs + stages.MEANING * meaning.vectors.estimates(meaning.vector, len(signs))
+    by_words = best_of(cheap, scope.within & (cheap > 0), most // 4)
+    near = scope.within
+    if scope.size > EXACT_COSINES:
+        rough = cheap + stages.MEANING * meaning.vectors.estimates(meaning.vector, len(cheap))
         near = np.zeros_like(near)
         for group in groups:
             near[best_of(rough, group, EXACT_COSINES)] = True
-    points = signs.copy()
+    points = cheap.copy()
     points[near] += stages.MEANING * np.nan_to_num(meaning.vectors.cosines(meaning.vector, near)[0])
     return np.concatenate([by_words, *(best_of(points, group & near, most) for group in groups)])
 
