@@ -25,30 +25,30 @@ _CACHE_NAMES = frozenset({"cache", "caches", "cacheddata", "gpucache", "code cac
 
 
 def detect_applications(bases: Bases, names: Collection[str]) -> dict[str, str]:
-    """Each folder that is worth excluding, with what gave it away."""
+    """Each folder that is worth excluding, with how it was recognised."""
     detected: dict[str, str] = {}
     for base in (bases.home, *bases.roles):
         for entry in _entries(base):
-            is_owned = bases.hold(entry.path) and not bases.is_shared(entry.path)
+            is_owned = bases.contain(entry.path) and not bases.is_shared(entry.path)
             if is_owned and entry.is_dir(follow_symlinks=False):
                 detected |= _noise_in(entry.path, names)
     return dict(sorted(detected.items()))
 
 
 def _noise_in(prefix: str, names: Collection[str]) -> dict[str, str]:
-    """The whole application, or where it has other things too, only its noisy folders."""
+    """The application's whole folder, or only its noisy parts if it has a person's files."""
     name = os.path.basename(prefix).lower().lstrip(".")
     whole = "a known application" if name in names or name.rpartition(".")[2] in names else None
     parts: dict[str, str] = {}
-    holds_work = False
+    has_user_files = False
     for folder, entries, shape in _folders_of(prefix):
         if shape:
             parts[folder] = shape
         if shape == _PROFILE or (shape and folder == prefix):
             whole = whole or shape
         if not shape or folder == prefix:
-            holds_work |= any(map(_is_work, entries))
-    if whole and not holds_work:
+            has_user_files |= any(map(_is_user_file, entries))
+    if whole and not has_user_files:
         return {prefix: whole}
     return {folder: shape for folder, shape in parts.items() if folder != prefix}
 
@@ -81,7 +81,7 @@ def _shape_of(name: str, entries: set[str]) -> str | None:
     return None
 
 
-def _is_work(name: str) -> bool:
+def _is_user_file(name: str) -> bool:
     """A repository, or notes other than those that come with software."""
     is_shipped = name.lower().startswith(("readme", "license", "changelog"))
     return name == ".git" or (markup_of(name) in ("markdown", "org") and not is_shipped)

@@ -1,37 +1,43 @@
-"""Reads from the disk what the rules need to know about folders and files. Every call blocks."""
+"""Reads the facts about folders and files that watching depends on. Every call blocks."""
 
+import ctypes
 import errno
 import os
 import re
 import stat
+import struct
 from collections.abc import Container
 
 from msgspec.structs import replace
 
 from ..base.decoding import decode, is_binary
 from ..domain.watching.bases import Bases
-from ..domain.watching.file_kinds import MAX_FILE_BYTES, fault_in
-from ..domain.watching.scope import TOOL_SIGNS, UNMARKED, Markers, Scope
+from ..domain.watching.file_kinds import MAX_FILE_BYTES, reason_to_reject
+from ..domain.watching.scope import TOOL_MARKERS, UNMARKED, Markers, Scope
 from ..messages.watching import Exclusion, FileKind, Folder, IgnoreFile, Reason
 
-MARKER_NAMES = frozenset({".git", ".gitignore", ".riffleignore", *TOOL_SIGNS})
+MARKER_NAMES = frozenset({".git", ".gitignore", ".riffleignore", *TOOL_MARKERS})
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
-_REFUSALS = {
+_REASON_BY_ERRNO = {
     errno.ENOENT: Reason.VANISHED,
     errno.ENOTDIR: Reason.VANISHED,
     errno.ELOOP: Reason.SYMLINK,
 }
+# Python exposes no birth time on Linux, so call the C library. See statx(2).
+_STATX = getattr(ctypes.CDLL(None), "statx", None)
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
+_STATX_BYTES, _BTIME_OFFSET = 256, 80
 
 
-def own_bases() -> Bases:
-    """The application bases of whoever runs Riffle, also where links lead them."""
+def user_bases() -> Bases:
+    """The application bases of whoever runs Riffle, including their symlink targets."""
     bases = Bases.of(os.path.realpath(os.path.expanduser("~")), os.environ)
     resolved = {os.path.realpath(base): role for base, role in bases.roles.items()}
     return Bases(bases.home, {**bases.roles, **resolved})
 
 
-def as_on_disk(path: str) -> str:
-    """A path as it was shown or sent, with each `\\xff` the byte that it stands for again."""
+def unescaped(path: str) -> str:
+    """Undo `escaped`: turn each `\\xff` in a displayed path back into its byte."""
     if "\\x" not in path or os.path.lexists(path):
         return path
     return _ESCAPED_BYTE.sub(lambda found: os.fsdecode(bytes.fromhex(found[1])), path)
@@ -45,23 +51,25 @@ def read_text(path: str) -> str | Reason:
             return Reason.SYMLINK if stat.S_ISLNK(status.st_mode) else Reason.SPECIAL
         if status.st_size > MAX_FILE_BYTES:
             return Reason.TOO_LARGE
-        # The flags hold even if something else took the name a moment ago.
+        # The flags guard against the file being swapped for a link or a pipe since the lstat.
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             data = file.read(status.st_size + 1) or b""
             if len(data) > status.st_size:
                 data += file.read(MAX_FILE_BYTES) or b""
     except OSError as error:
-        return _REFUSALS.get(error.errno or 0, Reason.UNREADABLE)
+        return _REASON_BY_ERRNO.get(error.errno or 0, Reason.UNREADABLE)
     if len(data) > MAX_FILE_BYTES:
         return Reason.TOO_LARGE
     return Reason.BINARY if is_binary(data) else decode(data)
 
 
-def read_worthwhile(path: str, kind: FileKind) -> str | Reason:
-    """The text of a file whose name was in order, or why it is rejected after all."""
+def read_content(path: str, kind: FileKind) -> str | Reason:
+    """The text of a file whose name was accepted, or why its content is rejected."""
     text = read_text(path)
     return (
-        text if isinstance(text, Reason) else fault_in(text, os.path.basename(path), kind) or text
+        text
+        if isinstance(text, Reason)
+        else reason_to_reject(text, os.path.basename(path), kind) or text
     )
 
 
@@ -77,8 +85,8 @@ def markers_of(folder: str, names: Container[str]) -> Markers:
     gitignores = _ignore_file(folder, ".git/info/exclude") if is_work_tree else ()
     gitignores += _ignore_file(folder, ".gitignore") if ".gitignore" in names else ()
     riffleignores = _ignore_file(folder, ".riffleignore") if ".riffleignore" in names else ()
-    tool_sign = next((sign for sign in TOOL_SIGNS if sign in names), None)
-    return Markers(is_work_tree, gitignores, riffleignores, None if is_work_tree else tool_sign)
+    tool_marker = next((marker for marker in TOOL_MARKERS if marker in names), None)
+    return Markers(is_work_tree, gitignores, riffleignores, None if is_work_tree else tool_marker)
 
 
 def _ignore_file(folder: str, name: str) -> tuple[IgnoreFile, ...]:
@@ -89,7 +97,7 @@ def _ignore_file(folder: str, name: str) -> tuple[IgnoreFile, ...]:
 
 
 class Locator:
-    """Finds where any folder stands in a scope. It remembers what it read, so keep one briefly."""
+    """Builds the `Folder` for any path in a scope. It caches disk reads, so keep it briefly."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -115,8 +123,29 @@ class Locator:
         if os.path.islink(path):
             target = self.locate(os.path.realpath(path))
             if parent.is_watched and not target.is_watched:
-                way_out = Exclusion(f"{path}/", "default", "a link out of the watched folder")
-                return replace(parent, path=path, exclusion=way_out), False
+                escape = Exclusion(f"{path}/", "default", "a link out of the watched folder")
+                return replace(parent, path=path, exclusion=escape), False
             return target, True
         names = [marker for marker in MARKER_NAMES if os.access(f"{path}/{marker}", os.F_OK)]
         return self._scope.enter(parent, name, markers_of(path, names)), True
+
+
+def volume_of(folder: str) -> str | None:
+    """An id that tells `folder` from one that is later created or mounted at the same path.
+
+    It uses the birth time, since device numbers change with a reboot and inodes are reused.
+    """
+    try:
+        status = os.stat(folder)
+    except OSError:
+        return None
+    return f"{status.st_ino}:{getattr(status, 'st_birthtime', None) or _birth_time(folder)}"
+
+
+def _birth_time(folder: str) -> int:
+    answer = ctypes.create_string_buffer(_STATX_BYTES)
+    if _STATX is None or _STATX(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer):
+        return 0
+    (given,) = struct.unpack_from("I", answer)
+    seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
+    return int(seconds * 10**9 + nanoseconds) if given & _STATX_BTIME else 0

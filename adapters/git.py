@@ -25,7 +25,7 @@ _ENVIRONMENT = {
 
 
 class GitFailed(Exception):
-    """Git ran and gave no answer. The text is its own complaint."""
+    """Git failed. The message is the first line of its standard error."""
 
 
 class GitMissing(GitFailed):
@@ -43,13 +43,10 @@ def commits_since(folder: str, known: str | None) -> list[Commit]:
 
     Raises `GitFailed` if the repository cannot be read.
     """
-    is_work_tree = os.path.lexists(os.path.join(folder, ".git"))
-    output = _git(
-        folder,
-        *("rev-list", f"--max-count={MAX_COMMITS}", "--ignore-missing", "--encoding=UTF-8"),
-        *("--format=%x00%H %at %B%x00", "HEAD", *([f"^{known}"] if known else [])),
-        *(["--"] if is_work_tree else ["--", "."]),
-    )
+    options = [f"--max-count={MAX_COMMITS}", "--encoding=UTF-8", "--format=%x00%H %at %B%x00"]
+    revisions = ["HEAD", f"^{known}"] if known else ["HEAD"]
+    paths = [] if os.path.lexists(os.path.join(folder, ".git")) else ["."]
+    output = _git(folder, "rev-list", "--ignore-missing", *options, *revisions, "--", *paths)
     commits = []
     for record in output.split(b"\0")[1::2]:
         name, time, message = decode(record).split(" ", 2)
@@ -69,13 +66,13 @@ def _committed_texts(work_tree: str, paths: Sequence[str]) -> dict[str, str]:
     asked = [path for path in paths if "\n" not in path and not path.endswith("\r")]
     names = b"".join(b"HEAD:%s\n" % os.fsencode(path[len(work_tree) + 1 :]) for path in asked)
     blobs: dict[str, tuple[bytes, int]] = {}
-    answers = _git(work_tree, "cat-file", "--batch-check", given=names).split(b"\n")
+    answers = _git(work_tree, "cat-file", "--batch-check", stdin=names).split(b"\n")
     for path, answer in zip(asked, answers, strict=False):
         match answer.split():
             case [name, b"blob", size] if size.isdigit() and int(size) <= MAX_FILE_BYTES:
                 blobs[path] = name, int(size)
     names = b"".join(name + b"\n" for name, _ in blobs.values())
-    output = _git(work_tree, "cat-file", "--batch", given=names) if blobs else b""
+    output = _git(work_tree, "cat-file", "--batch", stdin=names) if blobs else b""
     texts, end = {}, -1
     for path, (_, length) in blobs.items():
         start = output.find(b"\n", end + 1) + 1
@@ -99,21 +96,21 @@ def head_stamp(work_tree: str) -> tuple[int, int] | None:
         return None
 
 
-def _git(folder: str, *arguments: str, given: bytes = b"") -> bytes:
+def _git(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         return subprocess.run(
             ["git", "--no-pager", "-c", "core.fsmonitor=false", "-C", folder, *arguments],
-            input=given,
+            input=stdin,
             capture_output=True,
             env=inherited | _ENVIRONMENT,
             timeout=_TIMEOUT_SECONDS,
             check=True,
         ).stdout
     except subprocess.CalledProcessError as error:
-        complaint = decode(error.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
+        message = decode(error.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitFailed(
-            complaint.rstrip(".") or f"it exited with status {error.returncode}"
+            message.rstrip(".") or f"it exited with status {error.returncode}"
         ) from error
     except subprocess.TimeoutExpired as error:
         raise GitFailed(f"it took more than {_TIMEOUT_SECONDS} s") from error

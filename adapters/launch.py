@@ -27,7 +27,7 @@ def take_lock(home: Home) -> int | None:
 
 
 def sign_lock(descriptor: int) -> None:
-    """Make the lock this process's alone, and say whose it is."""
+    """Write this process's id in the lock, and keep child processes from inheriting it."""
     os.set_inheritable(descriptor, False)
     try:  # noqa: SIM105 (contextlib is slow to import)
         os.pwrite(descriptor, b"%-20d" % os.getpid(), 0)

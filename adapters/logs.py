@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,24 +14,25 @@ import structlog
 from structlog.typing import EventDict, FilteringBoundLogger, WrappedLogger
 
 from ..base.decoding import escaped
+from ..base.permissions import private
 from ..config import limits
 from ..config.home import Home
 from ..config.settings import LogSettings
 from ..messages.events import moment
-from . import log_files
 
 Record = dict[str, Any]
 Sink = Callable[[Sequence[Record]], None]
 
-_MOST_QUEUED = 50_000
-_MOST_AT_ONCE = 2_000
+_MAX_QUEUED = 50_000
+_MAX_BATCH = 2_000
 _GATHER_SECONDS = 0.02
 _FLUSH_SECONDS = 2
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
+_FILE_NAME = "riffle.jsonl"
 
 
 def logger(level: str, *outputs: Callable[[Record], None]) -> FilteringBoundLogger:
-    """A logger of its own, which leaves structlog's global configuration alone."""
+    """A private logger, which leaves structlog's global configuration alone."""
 
     def emit(_: WrappedLogger, method: str, fields: EventDict) -> Any:
         record = {"timestamp": moment(time.time()), "level": method, "event": None, **fields}
@@ -43,7 +45,7 @@ def logger(level: str, *outputs: Callable[[Record], None]) -> FilteringBoundLogg
 
 def file_sink(home: Home, settings: LogSettings) -> Sink:
     size = int(settings.file_mb * limits.MEGABYTE)
-    return lambda records: log_files.append(home, json_lines(records), size, settings.files)
+    return lambda records: append_lines(home, json_lines(records), size, settings.files)
 
 
 def standard_error_sink(records: Sequence[Record]) -> None:
@@ -62,20 +64,20 @@ def json_lines(records: Sequence[Record]) -> bytes:
 
 @contextmanager
 def writing_to(sink: Sink) -> Iterator[Callable[[Record], None]]:
-    """An output for `logger` that feeds `sink` from a thread. When it is far behind, it drops."""
+    """An output for `logger` that feeds `sink` from a thread, dropping records if far behind."""
     waiting: queue.SimpleQueue[Record | None] = queue.SimpleQueue()
 
     def put(record: Record) -> None:
-        if waiting.qsize() < _MOST_QUEUED:
+        if waiting.qsize() < _MAX_QUEUED:
             waiting.put(record)
 
     def write() -> None:
         batch: list[Record | None] = []
         while None not in batch[-1:]:
             batch = [waiting.get()]
-            if batch[0] is not None and waiting.qsize() < _MOST_AT_ONCE:
+            if batch[0] is not None and waiting.qsize() < _MAX_BATCH:
                 time.sleep(_GATHER_SECONDS)
-            batch += [waiting.get() for _ in range(min(waiting.qsize(), _MOST_AT_ONCE))]
+            batch += [waiting.get() for _ in range(min(waiting.qsize(), _MAX_BATCH))]
             with suppress(OSError):  # there is nowhere left to report it
                 sink([record for record in batch if record is not None])
 
@@ -98,3 +100,27 @@ def _encodable(value: Any) -> Any:
             return escaped(os.fspath(value))
         case _:
             return value
+
+
+def log_files(home: Home) -> list[Path]:
+    """Oldest first. The last is the one being written, and may not exist yet."""
+    older = [
+        path for path in Path(home.logs).glob(f"{_FILE_NAME}.*") if path.suffix[1:].isdecimal()
+    ]
+    return [*sorted(older, key=lambda path: -int(path.suffix[1:])), Path(home.logs, _FILE_NAME)]
+
+
+def append_lines(home: Home, lines: bytes, file_bytes: int, files: int) -> None:
+    """Add whole lines, rotating the files first if the current one would exceed `file_bytes`."""
+    current = Path(home.logs, _FILE_NAME)
+    if current.exists() and current.stat().st_size + len(lines) > file_bytes:
+        existing = log_files(home)
+        for number, path in zip(range(len(existing), 0, -1), existing, strict=True):
+            if number < files:
+                path.replace(f"{current}.{number}")
+            else:
+                path.unlink()
+    with open(current, "ab", buffering=0, opener=private) as file:
+        end = file.tell()
+        if file.write(lines) < len(lines):
+            file.truncate(end)  # the disk is full: don't leave half a line

@@ -40,10 +40,10 @@ def now() -> float:
 
 @contextmanager
 def right_of_way() -> Iterator[None]:
-    """Have other tasks' busy workers put off their next call until this block ends.
+    """Give this task priority: other busy workers delay their next call until the block ends.
 
     Threads share one interpreter, so a query beside a busy pipeline gets a fraction of it. Each
-    worker still gets a slice of time between two waits, and none waits on a block that drags on.
+    worker still gets a slice of time between two waits, and never waits more than 100 ms.
     """
     deadline = trio.current_time() + _LONGEST_PRIORITY_SECONDS
     _priority.set(priority := _Priority(trio.lowlevel.current_task(), deadline, trio.Event()))
@@ -66,7 +66,7 @@ class Worker:
 
     async def run(self, call: Callable[[*Ts], T], *arguments: *Ts) -> T:
         if _virtual_epoch.get() is not None:
-            # A virtual clock takes a wait on a thread for idleness, and leaps past every deadline.
+            # A virtual clock mistakes waiting on a thread for idleness, and skips every deadline.
             await trio.lowlevel.checkpoint()
             return call(*arguments)
         await self._give_way()
@@ -89,7 +89,7 @@ class Worker:
 
 
 async def wait_readable(sock: trio.socket.SocketType | socket.socket) -> None:
-    """Wait for another process to answer, in a way that a virtual clock does not leap over."""
+    """Wait for another process to answer, without a virtual clock skipping ahead."""
     if _virtual_epoch.get() is None:
         await trio.lowlevel.wait_readable(sock)
     else:

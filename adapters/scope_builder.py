@@ -8,14 +8,16 @@ from ..config.settings import Settings
 from ..domain.watching.exclusions import default_exclusions, in_force
 from ..domain.watching.scope import Scope
 from ..messages.watching import Exclusion, Exclusions, SavedExclusions
-from .folders import as_on_disk, own_bases
+from .folders import unescaped, user_bases
 
 _DAY = 86_400
 
 
 class ScopeBuilder:
+    """Builds the `Scope` that the watcher, the tracker and perception must agree on."""
+
     def __init__(self, home: Home, settings: Settings) -> None:
-        self.bases = own_bases()
+        self.bases = user_bases()
         self.lifetime = settings.tracker.lapse_days * _DAY
         self._home, self._watch = home, settings.watch
         self._defaults = default_exclusions(self.bases)
@@ -34,6 +36,6 @@ class ScopeBuilder:
 
     def resolved(self, folders: Iterable[str]) -> tuple[str, ...]:
         """Each folder once, by its real path. A relative one is taken from the home folder."""
-        named = (as_on_disk(self.bases.expanded(f)) for f in folders if f.strip() and "\0" not in f)
+        named = (unescaped(self.bases.expanded(f)) for f in folders if f.strip() and "\0" not in f)
         real = (os.path.realpath(os.path.join(self.bases.home, folder)) for folder in named)
         return tuple(dict.fromkeys(real))

@@ -20,7 +20,7 @@ Command = tuple[str, ...]
 
 
 class UnitError(RiffleError):
-    """The system would not take, or give up, the unit."""
+    """systemd or launchd refused to install or remove the unit."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def unit_for(program: Program, platform: str = sys.platform) -> Unit:
 def install(unit: Unit, make_way: Callable[[], object]) -> None:
     """Write and start `unit`. If the system refuses, the file goes back to what it was.
 
-    `make_way` stops a service that was started by hand, once the system is known to answer.
+    `stop_running` stops a service that was started by hand, once the system is known to answer.
     """
     previous = unit.path.read_bytes() if unit.path.exists() else None
     if previous is not None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ...base.errors import RiffleError
 from ...domain.watching.file_kinds import NOISE
-from ...domain.watching.pace import CROWD, SpeedLimit
+from ...domain.watching.pace import BULK_FILES, SpeedLimit
 from ...messages.channels import Outbox
 from ...messages.pipeline import Judged, Judgement, Observed, Rejection
 from ...messages.watching import (
@@ -24,7 +24,7 @@ class FileJudge:
     def __init__(self) -> None:
         # An editor that saves by itself, once a second, stays under both.
         self._rewrites = (SpeedLimit(count=10, seconds=2), SpeedLimit(count=40, seconds=30))
-        self._crowds = SpeedLimit(CROWD, seconds=60)
+        self._crowds = SpeedLimit(BULK_FILES, seconds=60)
 
     def judge(self, observed: Observed) -> Judgement:
         facts = observed.facts

@@ -8,13 +8,25 @@ from msgspec.structs import replace
 
 from ...adapters.projects import is_turned_off, project_named, repository_of
 from ...adapters.runtime import Worker
+from ...domain.learning.observing import head_and_tail, read_result, read_start
+from ...domain.learning.prompts import rules_in
 from ...domain.text.redaction import redact
 from ...messages.channels import Inbox, Outbox
-from ...messages.events import AgentEvent, Event, Fault, Statement, Turn
+from ...messages.events import (
+    AgentEvent,
+    Event,
+    Fault,
+    Prompt,
+    SessionStarted,
+    Statement,
+    ToolFinished,
+    ToolStarted,
+    Turn,
+)
+from ...messages.learning import AgentFacts, PromptSeen
 from ...messages.pipeline import Arrived, Facts, Observed, Rejection
 from ...messages.ports import Ports
 from ...messages.watching import Exclusions, FileEvent
-from . import agents
 from .files import FileReader
 
 _PAUSED = Rejection("capture is paused", is_recorded=False)
@@ -41,14 +53,14 @@ def _observe_all(
     arrivals = []
     for mail in batch:
         if isinstance(mail, Exclusions):
-            files.follow(mail)
+            files.set_exclusions(mail)
         else:
             arrivals.append(mail)
     files.begin_batch(arrivals)
-    look = _BatchReader(files, ports.home.paused)
+    reader = _BatchReader(files, ports.home.paused)
     observed = []
     for arrived in arrivals:
-        event, facts = look.at(arrived.event)
+        event, facts = reader.read(arrived.event)
         observed.append(
             Observed(
                 event=event,
@@ -62,7 +74,7 @@ def _observe_all(
 
 
 class _BatchReader:
-    """One batch's view of the disk. What it finds is remembered no longer, so is never stale."""
+    """Reads one batch of events. Disk look-ups are cached for that batch only."""
 
     def __init__(self, files: FileReader, is_paused: bool) -> None:
         self._files, self._is_paused = files, is_paused
@@ -70,12 +82,12 @@ class _BatchReader:
         self._repository = cache(repository_of)
         self._is_turned_off = cache(is_turned_off)
 
-    def at(self, event: Event | FileEvent) -> tuple[Event | FileEvent, Facts]:
+    def read(self, event: Event | FileEvent) -> tuple[Event | FileEvent, Facts]:
         if isinstance(event, FileEvent):
             return (event, _PAUSED) if self._is_paused else self._files.read(event)
         if isinstance(event, AgentEvent):
             project = self._project(event.project or event.cwd)
-            event, facts = agents.observe(replace(event, project=project))
+            event, facts = _read_agent_event(replace(event, project=project))
             return event, self._refusal(event.cwd, project) or facts
         match event:
             case Statement():
@@ -99,3 +111,19 @@ class _BatchReader:
         if self._is_paused:
             return _PAUSED
         return _TURNED_OFF if any(f and self._is_turned_off(f) for f in folders) else None
+
+
+def _read_agent_event(event: AgentEvent) -> tuple[AgentEvent, AgentFacts | None]:
+    """The event redacted and cut to size, and what can be read from it alone."""
+    match event:
+        case SessionStarted():
+            return event, None
+        case Prompt():
+            text = redact(event.text)
+            return replace(event, text=head_and_tail(text)), PromptSeen(tuple(rules_in(text)))
+        case ToolStarted():
+            return read_start(event)
+        case ToolFinished():
+            return read_result(event)
+        case _:
+            assert_never(event)

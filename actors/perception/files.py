@@ -8,7 +8,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from ...adapters import git
-from ...adapters.folders import Locator, as_on_disk, read_worthwhile
+from ...adapters.folders import Locator, read_content, unescaped
 from ...adapters.projects import project_named, repository_of
 from ...adapters.scope_builder import ScopeBuilder
 from ...base.decoding import escaped
@@ -18,7 +18,7 @@ from ...config.settings import Settings
 from ...domain.text.redaction import redact
 from ...domain.text.sections import markup_of, sections_of
 from ...domain.watching.changed_lines import changed_lines
-from ...domain.watching.file_kinds import OUT_OF_REACH
+from ...domain.watching.file_kinds import INACCESSIBLE
 from ...messages.events import FileChanged
 from ...messages.pipeline import Arrived, Rejection
 from ...messages.watching import (
@@ -41,31 +41,31 @@ from ...storage.exclusions_file import saved_in
 
 _NOT_A_PATH = Rejection(f"not an absolute path of at most {NAME_CHARACTERS} characters")
 _HIDDEN = Rejection("excluded by a .riffleignore", is_recorded=False)
-_NO_TRACE = FileStamp()
+_NO_STAMP = FileStamp()
 _MAX_COMMIT_CHARACTERS = 16_384
 
 
 class FileReader:
-    """All of it runs in perception's thread."""
+    """Turns a file event or a commit into its content, or the reason to reject it. It blocks."""
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self._scopes = ScopeBuilder(home, settings)
-        self.follow(self._scopes.at_start(saved_in(home.exclusions)))
+        self.set_exclusions(self._scopes.at_start(saved_in(home.exclusions)))
         self.begin_batch(())
 
-    def follow(self, exclusions: Exclusions) -> None:
+    def set_exclusions(self, exclusions: Exclusions) -> None:
         """An injected event has not passed the watcher, so the exclusions are applied here."""
         self._scope = self._scopes.scope_of(exclusions)
 
     def begin_batch(self, batch: Sequence[Arrived]) -> None:
-        """Drop whatever was remembered of the disk."""
+        """Clear the caches of what was read from the disk."""
         self._batch = batch
         self._locate = cache(Locator(self._scope).locate)
         self._repository = cache(repository_of)
         self._committed = cache(self._committed_in)
 
     def read(self, event: FileEvent) -> tuple[FileEvent, FileFacts | Rejection]:
-        """The event as it may be recorded, and what it comes to."""
+        """The event as it may be recorded, and its content or rejection."""
         match event:
             case CommitSeen():
                 return self._commit(event)
@@ -88,12 +88,12 @@ class FileReader:
         path = self._scope.bases.expanded(event.path)
         if not path.startswith("/") or "\0" in path or len(path) > NAME_CHARACTERS:
             return None
-        above, _, name = as_on_disk(os.path.normpath(path)).rpartition("/")
+        above, _, name = unescaped(os.path.normpath(path)).rpartition("/")
         return self._locate(above), name
 
     def _observation_of(self, event: FileChanged, folder: Folder, name: str) -> FileObservation:
         kind = self._scope.kind_of(folder, name)
-        return FileObservation(folder.below(name), folder, kind, _NO_TRACE, event.change)
+        return FileObservation(folder.below(name), folder, kind, _NO_STAMP, event.change)
 
     def _unless_excluded(self, prefix: str) -> str | None:
         """An excluded file counts against its application, until all of that is excluded."""
@@ -126,9 +126,9 @@ class FileReader:
         path, moved_from = observation.path, observation.moved_from
         if observation.change == "deleted":
             return DocumentsRemoved((path,)) if kind is FileKind.DOCUMENT else Reason.DELETED
-        text = read_worthwhile(path, kind)
+        text = read_content(path, kind)
         if isinstance(text, Reason):
-            stale = [moved_from, None if text in OUT_OF_REACH or kind is FileKind.SOURCE else path]
+            stale = [moved_from, None if text in INACCESSIBLE or kind is FileKind.SOURCE else path]
             return DocumentsRemoved(tuple(filter(None, stale)), text) if any(stale) else text
         if kind is FileKind.SOURCE:
             return self._source(observation, text)
@@ -150,7 +150,7 @@ class FileReader:
         return SourceSaved(path, _digest(text), f"Changed {escaped(shown)}\n{lines}".rstrip())
 
     def _committed_in(self, work_tree: str) -> dict[str, str]:
-        """Git is asked once, about every source file of the batch."""
+        """The committed text of every source file in the batch, in one call to git."""
         observations = []
         for event in (arrived.event for arrived in self._batch):
             if isinstance(event, FileObserved):

@@ -7,7 +7,7 @@ from typing import TypeVar, TypeVarTuple, assert_never
 from ...adapters.notification import follow_file
 from ...adapters.runtime import Worker, background, now
 from ...base.errors import BadInput
-from ...domain.watching import insights as watch_insights
+from ...domain.watching import insights
 from ...domain.watching.rejections import NoisyPrefix, RejectionWindow
 from ...messages.channels import Inbox, Latest, Outbox
 from ...messages.mail import MemoryMail, MetacognitionMail
@@ -59,14 +59,14 @@ async def tracker(inbox: Inbox[TrackerMail], ports: TrackerPorts) -> None:
                     await learner.count(mail)
                     mail.reply.answer(None)
                 case Tick():
-                    await learner.change(state.review, now())
+                    await learner.change(state.drop_lapsed, now())
                 case _FileTouched():
                     await learner.change(state.reread, now())
                 case CatchUp():
-                    await learner.catch_up()
+                    await learner.reload()
                     mail.reply.answer(None)
                 case StoreAdvanced():
-                    await learner.hear_of_approvals()
+                    await learner.load_approvals()
                 case EditRoots():
                     mail.reply.answer(await learner.change(state.edit_roots, mail))
                 case EditExclusions():
@@ -76,7 +76,7 @@ async def tracker(inbox: Inbox[TrackerMail], ports: TrackerPorts) -> None:
 
 
 class _ExclusionLearner:
-    """The Trio half of the actor: it has the state changed in a thread, then tells of it."""
+    """Decides when a noisy prefix is excluded. State changes run in a thread, then publish."""
 
     def __init__(
         self, state: ExclusionState, worker: Worker, ports: TrackerPorts, accepted: list[str]
@@ -86,8 +86,8 @@ class _ExclusionLearner:
         self._window = RejectionWindow(
             self._limits.threshold, self._limits.window_minutes * 60, accepted
         )
-        self._told = state.conditions()
-        self._settled: set[str] = set()  # prefixes with nothing more to be done in this run
+        self._insights = state.insights()
+        self._reported: set[str] = set()  # prefixes already proposed or over the cap
 
     async def start(self) -> None:
         self._state.approved = await self._ports.memory.ask(ApprovedExclusions())
@@ -96,45 +96,45 @@ class _ExclusionLearner:
     async def change(self, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
         result = await self._worker.run(work, *arguments)
         self._ports.exclusions.publish(self._state.exclusions)
-        for news in self._state.take_news():
-            log = self._ports.log.warning if news.is_warning else self._ports.log.info
-            log(news.event, **news.fields)
-        before, self._told = self._told, self._state.conditions()
-        await self._ports.metacognition.send_all(watch_insights.difference(before, self._told))
+        for entry in self._state.take_log_entries():
+            log = self._ports.log.warning if entry.is_warning else self._ports.log.info
+            log(entry.event, **entry.fields)
+        before, self._insights = self._insights, self._state.insights()
+        await self._ports.metacognition.send_all(insights.difference(before, self._insights))
         return result
 
     async def count(self, verdicts: Verdicts) -> None:
-        """A prefix can lapse, and be learned, by the events' own times."""
+        """Count a batch of verdicts. Learning and lapsing go by the events' own times."""
         state = self._state
         for verdict in verdicts.accepted:
             self._window.accept(verdict.prefix)
-            # It may have been on its way while the prefix was learned. A person's own entry stays.
+            # An accepted event in flight undoes a learned entry, but not one a person wrote.
             if state.lapses.get(verdict.prefix, math.inf) < math.inf:
                 await self.change(state.lapse, [verdict.prefix])
         for prefix, event, at in verdicts.rejected_in_applications:
             if at >= state.lapses.get(prefix, math.inf):
                 await self.change(state.lapse, [prefix])
-            is_open = prefix not in state.lapses and prefix not in self._settled
+            is_open = prefix not in state.lapses and prefix not in self._reported
             if is_open and (noisy := self._window.reject(prefix, event, at)):
                 await self._learn(noisy)
         for prefix, event, at in verdicts.rejected_in_projects:
-            if prefix not in self._settled and (noisy := self._window.reject(prefix, event, at)):
-                self._settled.add(prefix)
-                await self._ports.triage.send(watch_insights.suggestion(noisy, state.bases))
+            if prefix not in self._reported and (noisy := self._window.reject(prefix, event, at)):
+                self._reported.add(prefix)
+                await self._ports.triage.send(insights.suggestion(noisy, state.bases))
 
-    async def hear_of_approvals(self) -> None:
+    async def load_approvals(self) -> None:
         approved = await self._ports.memory.ask(ApprovedExclusions())
         if approved != self._state.approved:
             self._state.approved = approved
             await self.change(self._state.refresh)
 
-    async def catch_up(self) -> None:
-        """Take in a person's decisions and edits, without waiting to be told of them."""
-        await self.hear_of_approvals()
+    async def reload(self) -> None:
+        """Read triage approvals and the exclusions file now, without waiting for a notice."""
+        await self.load_approvals()
         await self.change(self._state.reread, now())
 
     async def edit(self, request: EditExclusions) -> None:
-        await self.catch_up()
+        await self.reload()
         try:
             await self.change(self._state.edit, request, self._window.has_accepted)
         except BadInput as refusal:
@@ -143,13 +143,13 @@ class _ExclusionLearner:
             request.reply.answer(self._state.listing())
 
     async def _learn(self, noisy: NoisyPrefix) -> None:
-        if not self._state.spares(noisy.prefix):  # `never` may have been edited just now
+        if not self._state.protects(noisy.prefix):  # `never` may have been edited just now
             await self.change(self._state.reread, now())
-        if self._state.spares(noisy.prefix):
+        if self._state.protects(noisy.prefix):
             return
         if self._state.exclusions.learned_this_run < self._limits.max_per_run:
             await self.change(self._state.learn, noisy)
         else:
-            self._settled.add(noisy.prefix)
-            cap = watch_insights.cap_reached(noisy, self._limits.max_per_run, self._state.bases)
+            self._reported.add(noisy.prefix)
+            cap = insights.cap_reached(noisy, self._limits.max_per_run, self._state.bases)
             await self._ports.metacognition.send(cap)

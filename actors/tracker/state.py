@@ -16,8 +16,17 @@ from ...base.spelling import did_you_mean
 from ...config.home import Home
 from ...config.noise import noisy_application_names
 from ...config.settings import Settings
-from ...domain.watching import exclusions as rules
-from ...domain.watching import insights as watch_insights
+from ...domain.watching import insights
+from ...domain.watching.exclusions import (
+    absolute_pattern,
+    announcement_of,
+    approved_pattern,
+    evidence_of,
+    folder_pattern,
+    is_protected,
+    lapse_time,
+    merged,
+)
 from ...domain.watching.patterns import normalised
 from ...domain.watching.rejections import NoisyPrefix
 from ...messages.events import moment
@@ -45,70 +54,72 @@ class LogEntry(NamedTuple):
 
 
 class ExclusionState:
+    """The exclusions in force, kept in step with `learned-exclusions.yaml`. Methods block."""
+
     def __init__(self, home: Home, settings: Settings, earlier: Exclusions | None) -> None:
         self._scopes = ScopeBuilder(home, settings)
         self._file = ExclusionsFile(home.exclusions)
         self._home = home
-        self._news: list[LogEntry] = []
+        self._log_entries: list[LogEntry] = []
         self.bases = self._scopes.bases
         self.exclusions = earlier or self._scopes.at_start(saved_in(home.exclusions))
         self.approved: list[str] = []
-        self.lapses: dict[str, float] = {}  # of each learned folder
+        self.lapses: dict[str, float] = {}  # when each learned folder lapses
 
     def start(self, has_accepted: HasAccepted, now: float) -> None:
-        self.review(now)
+        self.drop_lapsed(now)
         if self._file.saved.detected is None:
             self._detect(has_accepted)
 
-    def review(self, now: float) -> None:
-        """Let go of what has lapsed by the clock."""
+    def drop_lapsed(self, now: float) -> None:
+        """Remove the learned entries that have lapsed by `now`."""
         self.refresh()
         if lapsed := [folder for folder, lapses in self.lapses.items() if lapses <= now]:
             self.lapse(lapsed)
 
     def reread(self, now: float) -> None:
-        """Take in a person's edits. Without any, what replayed history has taught is left alone."""
+        """Apply a person's edits. Only then check lapses, which would undo replayed history."""
         before = self._file.saved.learned
         self.refresh()
         if self._file.saved.learned != before:
-            self.review(now)
+            self.drop_lapsed(now)
 
     def refresh(self, *edits: Edit) -> None:
         before = self._file.problem
         self._file.refresh(*edits)
         if (problem := self._file.problem) and problem != before:
-            message = watch_insights.broken_file(self._home.exclusions, problem).message
-            self._news.append(
+            message = insights.broken_file(self._home.exclusions, problem).message
+            self._log_entries.append(
                 LogEntry("exclusions_file_broken", {"message": message}, is_warning=True)
             )
         saved, lifetime = self._file.saved, self._scopes.lifetime
-        self.lapses = {self._folder(e.prefix): rules.lapse_of(e, lifetime) for e in saved.learned}
+        self.lapses = {self._folder(e.prefix): lapse_time(e, lifetime) for e in saved.learned}
         approved = (
-            Exclusion(rules.approved_pattern(named, self.bases), "user", _APPROVED)
+            Exclusion(approved_pattern(named, self.bases), "user", _APPROVED)
             for named in self.approved
         )
         in_force = (*approved, *self._scopes.in_force(self.exclusions.asked, saved))
         self.exclusions = replace(self.exclusions, in_force=in_force)
 
-    def spares(self, prefix: str) -> bool:
-        return rules.is_spared(prefix, self._file.saved.never, self.bases)
+    def protects(self, prefix: str) -> bool:
+        return is_protected(prefix, self._file.saved.never, self.bases)
 
     def learn(self, noisy: NoisyPrefix) -> None:
-        prefix = rules.literal(noisy.prefix, self.bases)
-        entry = ExcludedFolder(prefix, rules.evidence_of(noisy), math.floor(noisy.at))
+        prefix = folder_pattern(noisy.prefix, self.bases)
+        entry = ExcludedFolder(prefix, evidence_of(noisy), math.floor(noisy.at))
         self.refresh(lambda saved: replace(saved, learned=(*saved.learned, entry)))
         learned = self.exclusions.learned_this_run + 1
         self.exclusions = replace(self.exclusions, learned_this_run=learned)
         fields = {"prefix": escaped(prefix), "rejections": noisy.rejections}
-        self._news.append(
-            LogEntry("exclusion_learned", fields | {"message": rules.announcement_of(entry)})
+        self._log_entries.append(
+            LogEntry("exclusion_learned", fields | {"message": announcement_of(entry)})
         )
 
     def lapse(self, folders: Collection[str]) -> None:
         self.refresh(lambda saved: replace(saved, learned=self._without(saved.learned, folders)))
         for folder in folders:
-            prefix = escaped(rules.literal(folder, self.bases))
-            self._news.append(LogEntry("exclusion_lapsed", {"prefix": prefix}))
+            prefix = escaped(folder_pattern(folder, self.bases))
+            self._log_entries.append(LogEntry("exclusion_lapsed", {"prefix": prefix}))
 
     def edit_roots(self, request: EditRoots) -> dict[str, list[str]]:
         removed = self._scopes.resolved(request.remove)
@@ -125,9 +136,9 @@ class ExclusionState:
             raise BadInput(f"{self._home.exclusions}: {self._file.problem}; mend that first")
         if not (added := normalised(request.add)) and request.add:
             raise BadInput("the pattern is empty; give a name, a glob or a path")
-        edits = [self._lifting(pattern) for pattern in request.remove]
+        edits = [self._removal(pattern) for pattern in request.remove]
         if added or request.merge:
-            edits.append(partial(rules.merged, request.merge or SavedExclusions(user=added)))
+            edits.append(partial(merged, request.merge or SavedExclusions(user=added)))
         asked = normalised((*self.exclusions.asked, *request.for_this_run))
         self.exclusions = replace(self.exclusions, asked=asked)
         self.refresh(*edits)
@@ -148,31 +159,31 @@ class ExclusionState:
         problem = self._file.problem and escaped(self._file.problem)
         return {"exclusions": exclusions, "never": never, "problem": problem}
 
-    def conditions(self) -> list[Insight]:
+    def insights(self) -> list[Insight]:
         learned = (
-            one for one in self._file.saved.learned if one.at and not self.spares(one.prefix)
+            one for one in self._file.saved.learned if one.at and not self.protects(one.prefix)
         )
-        conditions = [watch_insights.learned(entry) for entry in learned]
+        current = [insights.learned(entry) for entry in learned]
         if problem := self._file.problem:
-            conditions.append(watch_insights.broken_file(self._home.exclusions, problem))
-        return conditions
+            current.append(insights.broken_file(self._home.exclusions, problem))
+        return current
 
-    def take_news(self) -> list[LogEntry]:
-        news, self._news = self._news, []
-        return news
+    def take_log_entries(self) -> list[LogEntry]:
+        entries, self._log_entries = self._log_entries, []
+        return entries
 
     def _detect(self, has_accepted: HasAccepted) -> None:
         detected = tuple(
-            ExcludedFolder(rules.literal(folder, self.bases), because)
+            ExcludedFolder(folder_pattern(folder, self.bases), because)
             for folder, because in detect_applications(
                 self.bases, noisy_application_names()
             ).items()
             if not has_accepted(folder)
         )
         self.refresh(lambda saved: replace(saved, detected=detected))
-        self._news.append(LogEntry("applications_detected", {"count": len(detected)}))
+        self._log_entries.append(LogEntry("applications_detected", {"count": len(detected)}))
 
-    def _lifting(self, pattern: str) -> Edit:
+    def _removal(self, pattern: str) -> Edit:
         """The edit after which `pattern` is excluded by no tier."""
         gone, in_force = self._folder(pattern), self.exclusions.in_force
         matching = [one for one in in_force if self._folder(one.pattern) == gone]
@@ -197,4 +208,4 @@ class ExclusionState:
         return tuple(entry for entry in entries if self._folder(entry.prefix) not in folders)
 
     def _folder(self, pattern: str) -> str:
-        return rules.spelled_out(pattern, self.bases)
+        return absolute_pattern(pattern, self.bases)

@@ -1,11 +1,19 @@
 """Owns `brain/`: raises items, and carries out a person's decisions. It makes none itself."""
 
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
 from typing import assert_never
 
-from ...adapters.runtime import background
+import trio
+
+from ...adapters.notification import Notifier
+from ...adapters.runtime import Worker, background
 from ...base.errors import BadInput, RiffleError
 from ...messages.channels import Inbox
 from ...messages.memories import StoreAdvanced
+from ...messages.ports import Ports
 from ...messages.requests import Request
 from ...messages.supervision import CatchUp, Insight, Tick
 from ...messages.triage import (
@@ -20,12 +28,16 @@ from ...messages.triage import (
     TriageQuestion,
     Undo,
 )
-from .following import QuietTimer, follow_brain
+from ...storage.brain.folder import RAW, WIKI
+from ...storage.brain.wiki import walk
 from .queue import ReviewQueue, TriagePorts
 
 __all__ = ["TriagePorts", "triage"]
 
 _TICK_SECONDS = 600  # the daily cap frees up, and items go stale, with no message to say so
+_POLL_SECONDS = 2
+_QUIET_SECONDS = 5
+_LONGEST_WAIT_SECONDS = 300
 
 
 async def triage(inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
@@ -43,7 +55,7 @@ async def triage(inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
                     quiet.disturb()
                 case _:
                     await _serve(mail, queue, inbox)
-            queue.mended = []
+            queue.recovered = []
 
 
 async def _serve(
@@ -53,9 +65,9 @@ async def _serve(
     try:
         match mail:
             case BrainChanged():
-                await queue.catch_up()
+                await queue.refresh()
             case Tick():
-                await queue.raise_due(await queue.catch_up())
+                await queue.raise_due(await queue.refresh())
                 inbox.recover()
             case CatchUp():
                 await _serve(Tick(), queue, inbox)
@@ -77,9 +89,61 @@ async def _serve(
             raise
         mail.reply.fail(refusal)
     except OSError as error:
-        trouble = f"The brain folder cannot be used: {error.strerror}."
+        problem = f"The brain folder cannot be used: {error.strerror}."
         remedy = "Nothing is lost. Check its free space and permissions."
         if isinstance(mail, Request):
-            mail.reply.fail(RiffleError(f"{trouble} {remedy}"))
+            mail.reply.fail(RiffleError(f"{problem} {remedy}"))
         else:
-            inbox.degrade(Insight("brain_outage", trouble, remedy, lasting=False))
+            inbox.degrade(Insight("brain_outage", problem, remedy, lasting=False))
+
+
+class QuietTimer:
+    """Waits for the store to go quiet, so that the best of a burst is raised and not its first."""
+
+    def __init__(self) -> None:
+        self._disturbed = trio.Event()
+
+    def disturb(self) -> None:
+        self._disturbed.set()
+
+    async def tick_after_each(self, inbox: Inbox[TriageMail]) -> None:
+        while True:
+            await self._disturbed.wait()
+            with trio.move_on_after(_LONGEST_WAIT_SECONDS):
+                while self._disturbed.is_set():
+                    self._disturbed = trio.Event()
+                    await trio.sleep(_QUIET_SECONDS)
+            inbox.announce(Tick())
+
+
+async def follow_brain(inbox: Inbox[TriageMail], ports: Ports) -> None:
+    """Announce whatever a person, an agent or git does in the queue or the wiki."""
+    worker, settings = Worker(), ports.settings.watch
+    notifier = await worker.run(Notifier, settings.backend, settings.max_directories)
+    watched: set[str] = set()
+    try:
+        while True:
+            watched = await worker.run(_watch, notifier, Path(ports.home.brain), watched)
+            inbox.announce(BrainChanged())
+            with trio.move_on_after(_POLL_SECONDS if notifier.polled else math.inf):
+                await notifier.wait()
+            await trio.sleep(settings.debounce_ms / 1000)
+            await worker.run(notifier.read)
+    finally:
+        notifier.close()
+
+
+def _watch(notifier: Notifier, brain: Path, before: set[str]) -> set[str]:
+    wiki = Path(os.path.realpath(brain / WIKI))  # it may be a link into a vault
+    folders = {os.path.realpath(folder) for folder in (brain, brain / RAW, wiki)}
+    for folder in folders:
+        notifier.watch(folder)
+    with suppress(OSError):  # the actor meets the same error, and reports it
+        for entry in walk(wiki):
+            if entry.is_dir(follow_symlinks=False):
+                notifier.watch(entry.path)
+                folders.add(entry.path)
+    for folder in before - folders:
+        notifier.unwatch(folder)
+    notifier.apply()
+    return folders

@@ -12,7 +12,7 @@ from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput
 from ...domain.text.redaction import redact
 from ...domain.triage.item_text import filename_of, text_of
-from ...domain.triage.items import DAY, EFFECTS, evidence_of, listed
+from ...domain.triage.items import DAY, EFFECTS, evidence_of, pending_item_of
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail
@@ -39,8 +39,8 @@ from ...storage.brain.folder import APPLIED, RAW, WIKI, BrainFolder, MovedItem
 from ...storage.brain.scrubbing import scrub
 from ...storage.brain.wiki import Wiki
 
-_PAGES_AT_ONCE = 256
-_LONGEST_REASON = 10_000
+_PAGES_PER_BATCH = 256
+_MAX_REASON = 10_000
 
 
 class TriagePorts(Ports, frozen=True):
@@ -49,21 +49,23 @@ class TriagePorts(Ports, frozen=True):
 
 
 class ReviewQueue:
+    """The queue in `brain/raw/`: raises items within the caps, and applies a person's decisions."""
+
     def __init__(self, inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
         self._inbox, self._ports, self._limits = inbox, ports, ports.settings.triage
         self._run = Worker().run
         self._queue = BrainFolder(Path(ports.home.brain))
         self._wiki: Wiki | None = None
         self._stale: int | None = None
-        self.mended: list[MovedItem] = []
-        """Moves of the last life, for the request that made them to be answered with."""
+        self.recovered: list[MovedItem] = []
+        """Moves finished before a restart, kept so that a redelivered request gets its reply."""
 
-    async def catch_up(self) -> list[Item]:
-        """Take in what has changed in the folder, and give the open items."""
+    async def refresh(self) -> list[Item]:
+        """Read what has changed in the brain folder, and return the open items."""
         await self._run(self._queue.prepare)
         if self._wiki is None:
             await self._run(self._queue.discard_drafts)
-        await self._mend()
+        await self._recover_moves()
         await self._index_wiki()
         items = await self._pending()
         await self._report_stale(items)
@@ -76,7 +78,7 @@ class ReviewQueue:
         for candidate in await self._ports.memory.ask(BestCandidates(room)):
             proposal = candidate.proposal
             if candidate.fingerprint not in written:
-                text = await self._run(text_of, candidate, _stamp(now()))
+                text = await self._run(text_of, candidate, _timestamp(now()))
                 await self._run(self._queue.add, filename_of(proposal), text)
                 self._inbox.facts["pending"] = await self._run(self._queue.count)
             await self._ports.memory.ask(MarkRaised(proposal.key, candidate.fingerprint))
@@ -84,41 +86,46 @@ class ReviewQueue:
 
     async def listing(self) -> list[PendingItem]:
         items, at = await self._pending(), now()
-        return await self._run(lambda: [listed(i, at, self._limits.stale_days) for i in items])
+        return await self._run(
+            lambda: [pending_item_of(i, at, self._limits.stale_days) for i in items]
+        )
 
     async def open(self, filename: str) -> dict[str, object]:
         item, page, path = await self._run(self._queue.open, filename)
-        account = await self._run(
+        evidence = await self._run(
             evidence_of, page._replace(body=await self._run(redact, page.body))
         )
         return {
-            **msgspec.structs.asdict(listed(item, now(), self._limits.stale_days)),
-            **msgspec.structs.asdict(account),
+            **msgspec.structs.asdict(pending_item_of(item, now(), self._limits.stale_days)),
+            **msgspec.structs.asdict(evidence),
             "memories": item.memories,
             "effect": EFFECTS[item.type],
             "path": path,
         }
 
     async def decide(self, decision: Decision) -> Decided:
-        await self._mend()
+        await self._recover_moves()
         try:
-            filed = await self._run(self._move, decision, _stamp(now()))
+            moved = await self._run(self._move, decision, _timestamp(now()))
         except BadInput:
-            filed = self.mended
-            if not filed or {os.path.basename(f.origin) for f in filed} != {*decision.filenames}:
+            moved = self.recovered
+            if not moved or {os.path.basename(f.origin) for f in moved} != {*decision.filenames}:
                 raise
         except OSError:
             with suppress(OSError):
-                await self._mend()
+                await self._recover_moves()
             raise
-        warnings = await self._settle(filed)
+        warnings = await self._apply(moved)
         op = decision.__struct_config__.tag
-        self._ports.log.info("items_decided", decision=op, count=len(filed))
-        return Decided([f"{self._queue.root.name}/{each.path}" for each in filed], warnings)
+        self._ports.log.info("items_decided", decision=op, count=len(moved))
+        return Decided([f"{self._queue.root.name}/{each.path}" for each in moved], warnings)
 
     async def scrub(self, ids: tuple[str, ...]) -> tuple[str, ...]:
-        """A wiki note that goes with its memory may in turn be quoted by another item."""
-        await self._mend()
+        """Remove forgotten memories from the brain folder, and return the notes that went too.
+
+        It repeats, because a removed note may itself be quoted by another item.
+        """
+        await self._recover_moves()
         await self._index_wiki()
         gone, notes = await self._ports.memory.ask(WithdrawMemories(ids)), []
         while gone:
@@ -135,27 +142,27 @@ class ReviewQueue:
             case Promote():
                 return self._queue.promote(decision.filenames, at, decision.keep)
             case Reject():
-                if len(decision.reason or "") > _LONGEST_REASON:
-                    raise BadInput(f"a reason may be {_LONGEST_REASON:,} characters; shorten it")
+                if len(decision.reason or "") > _MAX_REASON:
+                    raise BadInput(f"a reason may be {_MAX_REASON:,} characters; shorten it")
                 return self._queue.reject(decision.filenames, at, redact(decision.reason or ""))
             case Undo():
                 return self._queue.undo(decision.filenames)
             case _:
                 assert_never(decision)
 
-    async def _mend(self) -> None:
-        if (standing := await self._run(self._queue.mend)) is not None:
-            await self._settle(standing)
-            self._ports.log.warning("moves_mended", standing=len(standing))
-            self.mended = standing
+    async def _recover_moves(self) -> None:
+        if (moved := await self._run(self._queue.mend)) is not None:
+            await self._apply(moved)
+            self._ports.log.warning("moves_mended", standing=len(moved))
+            self.recovered = moved
 
-    async def _settle(self, filed: Sequence[MovedItem]) -> list[str]:
-        """Give moves their effects. Until that is done the journal stays, to do it again."""
+    async def _apply(self, moved: Sequence[MovedItem]) -> list[str]:
+        """Apply the moves to the store. The journal is kept until then, in case of a crash."""
         # An item that a person wrote has no fingerprint, and is known by where it was filed.
-        promoted = [each for each in filed if each.folder in (WIKI, APPLIED)]
+        promoted = [each for each in moved if each.folder in (WIKI, APPLIED)]
         effects = RecordDecisions(
             {each.item.fingerprint or each.path: each.item for each in promoted},
-            tuple(each.item.fingerprint or each.origin for each in filed if each.folder == RAW),
+            tuple(each.item.fingerprint or each.origin for each in moved if each.folder == RAW),
         )
         warnings = await self._ports.memory.ask(effects)
         await self._index_wiki()
@@ -169,12 +176,12 @@ class ReviewQueue:
         return items
 
     async def _index_wiki(self) -> list[Memory]:
-        """Bring the notes in line with the pages, and give those that were removed."""
+        """Index the wiki pages that changed, and return the notes that were removed."""
         if self._wiki is None:
             self._wiki = Wiki(self._queue.root / WIKI, await self._ports.memory.ask(IndexedPages()))
         changed, removed = await self._run(self._wiki.changed), []
-        for start in range(0, len(changed), _PAGES_AT_ONCE):
-            pages = await self._run(self._wiki.read, changed[start : start + _PAGES_AT_ONCE])
+        for start in range(0, len(changed), _PAGES_PER_BATCH):
+            pages = await self._run(self._wiki.read, changed[start : start + _PAGES_PER_BATCH])
             removed += await self._ports.memory.ask(IndexPages(pages))
             self._wiki.mark_indexed(pages)
         return removed
@@ -194,5 +201,5 @@ class ReviewQueue:
             self._stale = stale
 
 
-def _stamp(time: float) -> str:
+def _timestamp(time: float) -> str:
     return moment(time).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -16,7 +16,7 @@ from .why import explain, real_path
 
 __all__ = ["WatcherPorts", "watcher"]
 
-# The first walk waits for the tracker, which may yet detect folders that it should never enter.
+# The first walk waits this long for the tracker to detect noisy folders, so that it skips them.
 _TRACKER_SECONDS = 5
 
 
@@ -27,23 +27,23 @@ async def watcher(inbox: Inbox[Exclusions | WatcherCommand], ports: WatcherPorts
     at_start = await worker.run(lambda: scopes.at_start(saved_in(ports.home.exclusions)))
     scope = await worker.run(scopes.scope_of, at_start)
 
-    async def go_on_alone() -> None:
+    async def start_without_tracker() -> None:
         await trio.sleep(_TRACKER_SECONDS)
         loop.rescope(scope)
 
     async with background() as tasks:
         tasks.start_soon(loop.run)
-        tasks.start_soon(go_on_alone)
+        tasks.start_soon(start_without_tracker)
         async for mail in inbox:
             match mail:
                 case Exclusions():
                     scope = await worker.run(scopes.scope_of, mail)
                     loop.rescope(scope)
                 case CatchUp():
-                    loop.catch_up()
+                    loop.poll_now()
                     mail.reply.answer(None)
                 case PauseChanged():
-                    loop.start_over()
+                    loop.restart()
                     mail.reply.answer({"paused": ports.home.paused})
                 case WhyPath():
                     path = await worker.run(real_path, mail.path)

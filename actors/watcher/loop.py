@@ -9,7 +9,7 @@ import trio
 from msgspec.structs import replace
 
 from ...adapters.runtime import Worker, background, now
-from ...domain.watching import insights as watch_insights
+from ...domain.watching import insights
 from ...domain.watching.scope import Scope
 from ...messages.channels import Inbox
 from ...messages.supervision import Insight
@@ -17,60 +17,60 @@ from ...messages.watching import FileKind, GetWatchState, Reason, SeenUntil
 from .reporter import Reporter, WatcherPorts
 from .scanner import Scanner, ScanRequest
 
-# After the kernel wakes us, a burst gets this long to gather, and is then read in one go.
+# Wait this long after a wake-up, so that a burst of events is read in one go.
 _GATHER_SECONDS = 0.01
 
 
 class WatchLoop:
-    """Keeps watch while there is a root and capture is not paused. Each time begins with a scan."""
+    """Drives the scanner while there is a root and capture is on. Each run starts with a scan."""
 
     def __init__(self, inbox: Inbox[Any], ports: WatcherPorts) -> None:
         self._inbox, self._ports = inbox, ports
         self._worker = Worker()
         self._scope: Scope | None = None
-        self._nap = trio.CancelScope()
-        self._hurry = False
-        self._is_over = False
-        self._conditions: list[Insight] = []
+        self._sleep = trio.CancelScope()
+        self._poll_now = False
+        self._must_restart = False
+        self._insights: list[Insight] = []
         self._scan_began: float | None = None
         self.refused_for_pace: Mapping[str, str] = {}
 
     def rescope(self, scope: Scope) -> None:
         if scope is not self._scope:
             self._scope = scope
-            self._rouse()
+            self._wake()
 
-    def catch_up(self) -> None:
-        self._hurry = True
-        self._rouse()
+    def poll_now(self) -> None:
+        self._poll_now = True
+        self._wake()
 
-    def start_over(self) -> None:
-        self._is_over = True
-        self._rouse()
+    def restart(self) -> None:
+        self._must_restart = True
+        self._wake()
 
     async def run(self) -> None:
         while True:
             self._inbox.facts.update(watched_directories=0, polled_directories=0)
             self._inbox.facts.pop("scan", None)
-            self._nap, self._is_over = trio.CancelScope(), False
+            self._sleep, self._must_restart = trio.CancelScope(), False
             if self._scope and self._scope.roots and not self._ports.home.paused:
-                await self._keep_watch(self._scope)
+                await self._watch(self._scope)
                 self._inbox.recover()
-                await self._tell([])
+                await self._report_insights([])
             else:
                 self._inbox.is_busy = self._scope is None
-                with self._nap:
+                with self._sleep:
                     await trio.sleep_forever()
 
-    def _rouse(self) -> None:
+    def _wake(self) -> None:
         self._inbox.is_busy = True
-        self._nap.cancel()
+        self._sleep.cancel()
 
-    async def _keep_watch(self, scope: Scope) -> None:
+    async def _watch(self, scope: Scope) -> None:
         stored = await self._ports.memory.ask(GetWatchState())
-        resumed = await self._worker.run(_time_of, self._ports.home.resumed_flag)
+        resumed = await self._worker.run(_modified_at, self._ports.home.resumed_flag)
         seen_until = {root: max(at, resumed) for root, at in stored.seen_until.items()}
-        reporter = Reporter(self._ports, stored.last_commits, self._rouse)
+        reporter = Reporter(self._ports, stored.last_commits, self._wake)
         self.refused_for_pace = reporter.refused_for_pace
         settings, self._scan_began = self._ports.settings.watch, now()
         scanner = await self._worker.run(
@@ -84,27 +84,27 @@ class WatchLoop:
             scanner.notifier.close()
 
     async def _follow(self, scanner: Scanner, reporter: Reporter, tasks: trio.Nursery) -> None:
-        marked: frozenset[str] = frozenset()  # the roots of which memory knows how far we got
-        while self._scope and self._scope.roots and not self._is_over:
-            orders = ScanRequest(self._scope, reporter.has_room, self._hurry, reporter.too_fast)
-            self._nap, self._hurry, reporter.too_fast = trio.CancelScope(), False, []
-            findings = await self._worker.run(scanner.step, orders, now())
-            reporter.start(tasks, findings.observations, findings.moved_heads)
-            if any(one.kind in (FileKind.SOURCE, Reason.BULK) for one in findings.observations):
+        marked: frozenset[str] = frozenset()  # roots whose progress has been saved
+        while self._scope and self._scope.roots and not self._must_restart:
+            request = ScanRequest(self._scope, reporter.has_room, self._poll_now, reporter.too_fast)
+            self._sleep, self._poll_now, reporter.too_fast = trio.CancelScope(), False, []
+            result = await self._worker.run(scanner.step, request, now())
+            reporter.start(tasks, result.observations, result.moved_heads)
+            if any(one.kind in (FileKind.SOURCE, Reason.BULK) for one in result.observations):
                 marked = frozenset()
-            is_busy = findings.is_busy or reporter.is_busy
+            is_busy = result.is_busy or reporter.is_busy
             await self._publish(scanner, reporter)
-            present = orders.scope.roots.difference(scanner.missing_roots)
+            present = request.scope.roots.difference(scanner.missing_roots)
             if not is_busy and not present <= marked:
                 marked = present
                 await self._ports.memory.send(SeenUntil(tuple(present), scanner.seen_until))
-            self._inbox.is_busy = is_busy or self._nap.cancel_called
+            self._inbox.is_busy = is_busy or self._sleep.cancel_called
             if not (scanner.changes.ready and reporter.has_room):
-                await self._rest(scanner, findings.next_step - now())
+                await self._wait(scanner, result.next_step - now())
 
-    async def _rest(self, scanner: Scanner, seconds: float) -> None:
-        self._nap.relative_deadline = max(seconds, 0)
-        with self._nap:
+    async def _wait(self, scanner: Scanner, seconds: float) -> None:
+        self._sleep.relative_deadline = max(seconds, 0)
+        with self._sleep:
             await scanner.notifier.wait()
             await trio.sleep(_GATHER_SECONDS)
 
@@ -112,7 +112,7 @@ class WatchLoop:
         settings, tree, facts = self._ports.settings.watch, scanner.tree, self._inbox.facts
         watched = scanner.notifier.watched
         polled = len(scanner.notifier.polled) - len(tree.unreadable & scanner.notifier.polled)
-        if settings.backend == "poll":  # asked for, so it is how they are watched
+        if settings.backend == "poll":  # polling was chosen, so it is no fallback to report
             watched, polled = polled, 0
         facts.update(watched_directories=watched, polled_directories=polled)
         if scanner.changes.backlog or (self._scan_began and tree.is_walking):
@@ -130,21 +130,21 @@ class WatchLoop:
         if tree.is_walking:
             return
         if missing := scanner.missing_roots:
-            self._inbox.degrade(watch_insights.roots_missing(missing))
+            self._inbox.degrade(insights.roots_missing(missing))
         else:
             self._inbox.recover()
-        budget = [watch_insights.budget_spent(watched, settings.max_directories)] if polled else []
-        excluded = map(watch_insights.root_excluded, sorted(tree.excluded_roots & tree.scope.roots))
-        git = (one for path, one in reporter.git_troubles.items() if path in tree.repositories)
-        await self._tell([*excluded, *budget, *dict.fromkeys(git)])
+        budget = [insights.budget_spent(watched, settings.max_directories)] if polled else []
+        excluded = map(insights.root_excluded, sorted(tree.excluded_roots & tree.scope.roots))
+        git = (one for path, one in reporter.git_errors.items() if path in tree.repositories)
+        await self._report_insights([*excluded, *budget, *dict.fromkeys(git)])
 
-    async def _tell(self, conditions: list[Insight]) -> None:
-        before, self._conditions = self._conditions, conditions
-        if before != conditions:
-            await self._ports.metacognition.send_all(watch_insights.difference(before, conditions))
+    async def _report_insights(self, current: list[Insight]) -> None:
+        before, self._insights = self._insights, current
+        if before != current:
+            await self._ports.metacognition.send_all(insights.difference(before, current))
 
 
-def _time_of(path: str) -> float:
+def _modified_at(path: str) -> float:
     with suppress(OSError):
         return os.stat(path).st_mtime
     return 0.0

@@ -1,6 +1,6 @@
 """Sends files and commits down the pipeline, a little at a time, and tells memory how far it got.
 
-Only a couple of small batches are ever under way, so a hook's event or a fresh save never queues
+At most two small batches are in flight, so a hook's event or a fresh save never queues
 behind a first scan.
 """
 
@@ -16,7 +16,7 @@ from ...adapters.projects import is_turned_off, repository_of
 from ...adapters.runtime import Worker, now
 from ...base.errors import RiffleError
 from ...domain.text.redaction import redact
-from ...domain.watching import insights as watch_insights
+from ...domain.watching import insights
 from ...messages.channels import BATCH, Outbox
 from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail
@@ -33,7 +33,7 @@ from ...messages.watching import (
     Reason,
 )
 
-_BATCHES_UNDER_WAY = 2
+_MAX_BATCHES_IN_FLIGHT = 2
 _REFUSALS_KEPT = 10_000
 
 
@@ -44,25 +44,27 @@ class WatcherPorts(Ports, frozen=True):
 
 
 class Reporter:
+    """Sends the scanner's results to perception, and keeps the verdicts that the watcher needs."""
+
     def __init__(
         self, ports: WatcherPorts, last_commits: dict[str, str], wake: Callable[[], None]
     ) -> None:
         self._ports, self._last_commits, self._wake = ports, last_commits, wake
-        self._turn = trio.StrictFIFOLock()
-        self._git_turn = trio.Lock()
+        self._send_lock = trio.StrictFIFOLock()
+        self._git_lock = trio.Lock()
         self._git = Worker()
         self._batches = 0
         self._repositories = 0
         self.scanned = 0
         self.too_fast: list[FileObservation] = []
-        """Documents refused for their pace, whose last state is still to be read."""
+        """Documents rejected for changing too fast, which must be read again."""
         self.refused_for_pace: dict[str, str] = {}
-        """The reason, by path, where the last save was refused for what no file can show."""
-        self.git_troubles: dict[str, Insight] = {}  # by repository
+        """By path, the reason if its last save came too fast or in bulk. `why` shows it."""
+        self.git_errors: dict[str, Insight] = {}  # by repository
 
     @property
     def has_room(self) -> bool:
-        return self._batches < _BATCHES_UNDER_WAY
+        return self._batches < _MAX_BATCHES_IN_FLIGHT
 
     @property
     def is_busy(self) -> bool:
@@ -80,18 +82,18 @@ class Reporter:
 
     async def _report_files(self, observations: Sequence[FileObservation]) -> None:
         arrivals = [_arrival(observation, now()) for observation in observations]
-        async with self._turn:
+        async with self._send_lock:
             await self._ports.perception.send_all(arrivals)
         for observation, arrival in zip(observations, arrivals, strict=True):
             with suppress(RiffleError):  # a dead letter is the supervisor's to report
                 reply = arrival.reply
                 outcome = reply.result() if reply.is_given else await reply.wait()
-                self._note(observation, outcome.reason)
+                self._record_verdict(observation, outcome.reason)
             self.scanned += arrival.origin == "scan"
         self._batches -= 1
         self._wake()
 
-    def _note(self, observation: FileObservation, reason: str | None) -> None:
+    def _record_verdict(self, observation: FileObservation, reason: str | None) -> None:
         refused = self.refused_for_pace
         refused.pop(observation.path, None)
         if reason and reason in (Reason.MACHINE_SPEED, Reason.BULK):
@@ -106,16 +108,16 @@ class Reporter:
         try:
             commits = await self._git.run(_commits_of, folder, self._last_commits.get(path), now())
         except git.GitMissing as error:
-            self.git_troubles[path] = watch_insights.git_missing(str(error))
+            self.git_errors[path] = insights.git_missing(str(error))
         except git.GitFailed as error:
-            self.git_troubles[path] = watch_insights.repository_unreadable(path, redact(str(error)))
+            self.git_errors[path] = insights.repository_unreadable(path, redact(str(error)))
         else:
-            self.git_troubles.pop(path, None)
+            self.git_errors.pop(path, None)
             return commits
         return []
 
     async def _report_commits(self, folder: Folder) -> None:
-        async with self._git_turn:
+        async with self._git_lock:
             commits = await self._new_commits(folder)
             with suppress(RiffleError):
                 for start in range(0, len(commits), BATCH):
@@ -154,5 +156,5 @@ def _commits_of(folder: Folder, known: str | None, at: float) -> list[CommitSeen
 
 
 def _id_of(commit: git.Commit, project: str | None) -> str:
-    """It leaves out the commit's hash, so that a rebase or a second worktree adds nothing."""
+    """An event id without the commit's hash, so that a rebase stores nothing twice."""
     return hashlib.sha256(f"{project} {commit.time} {commit.message}".encode()).hexdigest()[:24]

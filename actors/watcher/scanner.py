@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...adapters import git
-from ...adapters.folders import Locator
+from ...adapters.folders import Locator, volume_of
 from ...adapters.notification import Notifier
-from ...adapters.volumes import volume_of
 from ...config.settings import WatchSettings
 from ...domain.watching.scope import Scope
 from ...messages.watching import FileObservation, Folder, WatchState
@@ -16,18 +15,18 @@ from .changes import ChangeDetector
 from .tree import POLL, SCAN, Tree
 
 _VISITS_PER_STEP = 500
-# The more there is to look at, the more seldom, which keeps each to a small share of a core.
+# Intervals grow with the size of the tree, so that polling takes a small share of a core.
 _POLL_SECONDS, _POLL_SECONDS_PER_DIRECTORY, _POLL_SECONDS_PER_FILE = 0.5, 0.003, 0.0002
-_PATROL_SECONDS, _PATROL_SECONDS_PER_PLACE = 1.0, 0.05
-_CALM_PATROL_SECONDS = 5.0
+_ROOT_CHECK_SECONDS, _ROOT_CHECK_SECONDS_PER_PLACE = 1.0, 0.05
+_IDLE_ROOT_CHECK_SECONDS = 5.0
 
 
 class ScanRequest(NamedTuple):
-    """What has come up on the Trio side since the last step."""
+    """The loop's input to one step."""
 
     scope: Scope
     has_room: bool  # in the pipeline, for another batch
-    hurry: bool
+    poll_now: bool
     too_fast: Sequence[FileObservation]
 
 
@@ -39,6 +38,8 @@ class ScanResult(NamedTuple):
 
 
 class Scanner:
+    """Schedules the blocking work: reading kernel events, walking, polling and checking roots."""
+
     def __init__(
         self, settings: WatchSettings, scope: Scope, stored: WatchState, now: float
     ) -> None:
@@ -47,13 +48,13 @@ class Scanner:
         self.changes.expect(stored.documents)
         self.tree = Tree(scope, self.notifier, self.changes, dict(stored.seen_until))
         self.seen_until = now
-        """Everything saved before this has settled, in polled directories too."""
-        self._polled_at = self._patrolled_at = now
+        """Every save before this time has been reported, in polled directories too."""
+        self._polled_at = self._roots_checked_at = now
         self._polled_files = 0
         self._heads: dict[str, object] = {}
-        self._surroundings: dict[str, Folder] = {}
+        self._parents: dict[str, Folder] = {}
         self._awaited_until = now
-        self._is_hurried = self._are_heads_due = False
+        self._is_flushing = self._are_heads_due = False
 
     @property
     def missing_roots(self) -> list[str]:
@@ -64,34 +65,34 @@ class Scanner:
             if root not in tree.directories or root in tree.unreadable
         )
 
-    def step(self, orders: ScanRequest, now: float) -> ScanResult:
+    def step(self, request: ScanRequest, now: float) -> ScanResult:
         tree, changes = self.tree, self.changes
-        if orders.scope is not tree.scope:
-            tree.rescope(orders.scope, now)
-        for observation in orders.too_fast:
+        if request.scope is not tree.scope:
+            tree.rescope(request.scope, now)
+        for observation in request.too_fast:
             changes.retry(observation, now)
-        self._is_hurried |= orders.hurry
-        if orders.hurry or (not tree.is_walking and now >= self._next_poll()):
-            self._poll(self.notifier.uncertain if orders.hurry else self.notifier.polled, now)
-        if orders.hurry or now >= self._next_patrol():
-            self._patrol(now)
+        self._is_flushing |= request.poll_now
+        if request.poll_now or (not tree.is_walking and now >= self._next_poll()):
+            self._poll(self.notifier.uncertain if request.poll_now else self.notifier.polled, now)
+        if request.poll_now or now >= self._next_root_check():
+            self._check_roots(now)
         self._drain(now)
         was_walking = tree.is_walking
         tree.walk(_VISITS_PER_STEP, now)
         if not tree.is_walking:
             self.notifier.apply()
             if was_walking:
-                self._drain(now)  # where watches take effect late, it says what to list again
+                self._drain(now)  # a back end whose watches start late names folders to list again
 
         changes.advance(now)
         if tree.is_walking:
-            # Saves need not wait for the walk. Its backlog must: a rename has two ends.
+            # Live saves go now. The backlog waits for the walk, to see both ends of a rename.
             return ScanResult(
-                changes.take(live_only=True) if orders.has_room else [], [], now, True
+                changes.take(live_only=True) if request.has_room else [], [], now, True
             )
-        self.seen_until = changes.settled_before(self._polled_at if self.notifier.polled else now)
-        changes.judge_missing(now, tree.place_of)
-        observations = changes.take() if orders.has_room else []
+        self.seen_until = changes.reported_until(self._polled_at if self.notifier.polled else now)
+        changes.confirm_deletions(now, tree.nearest_folder)
+        observations = changes.take() if request.has_room else []
         return ScanResult(
             observations, self._moved_heads(), self._next_step(now), self._is_busy(now)
         )
@@ -107,18 +108,18 @@ class Scanner:
         for path in activity.stale | activity.refused:
             self.tree.plan(path, POLL)
         for path in activity.paths:
-            self.tree.notice(path, now)
+            self.tree.handle_event(path, now)
 
-    def _patrol(self, now: float) -> None:
-        """Look for what no watch reports: a root made anew, a mount, an ignore file above."""
+    def _check_roots(self, now: float) -> None:
+        """Look for what no watch reports: a recreated root, a mount, an ignore file above."""
         tree = self.tree
-        self._patrolled_at, self._are_heads_due = now, True
+        self._roots_checked_at, self._are_heads_due = now, True
         locator = Locator(tree.scope)
         for path in (*tree.scope.roots, *tree.mount_points):
             directory = tree.directories.get(path)
             outer = locator.locate(os.path.dirname(path))
-            is_same_place = self._surroundings.setdefault(path, outer) == outer
-            self._surroundings[path] = outer
+            is_same_place = self._parents.setdefault(path, outer) == outer
+            self._parents[path] = outer
             is_same = path in tree.excluded_roots or volume_of(path) == (
                 directory and directory.volume
             )
@@ -139,13 +140,13 @@ class Scanner:
 
     def _is_busy(self, now: float) -> bool:
         """A file that never stops changing must not keep `status --wait` waiting for ever."""
-        if self._is_hurried:
-            self._is_hurried, self._awaited_until = False, self.changes.settles_by(now)
+        if self._is_flushing:
+            self._is_flushing, self._awaited_until = False, self.changes.drained_by(now)
         return self.changes.has_work or now < self._awaited_until
 
     def _next_step(self, now: float) -> float:
         awaited = self._awaited_until if now < self._awaited_until else math.inf
-        return min(self.changes.deadline, self._next_poll(), self._next_patrol(), awaited)
+        return min(self.changes.deadline, self._next_poll(), self._next_root_check(), awaited)
 
     def _next_poll(self) -> float:
         if not (polled := len(self.notifier.polled)):
@@ -153,8 +154,12 @@ class Scanner:
         pause = polled * _POLL_SECONDS_PER_DIRECTORY + self._polled_files * _POLL_SECONDS_PER_FILE
         return self._polled_at + max(_POLL_SECONDS, pause)
 
-    def _next_patrol(self) -> float:
+    def _next_root_check(self) -> float:
         tree = self.tree
-        least = _PATROL_SECONDS if tree.repositories or self.missing_roots else _CALM_PATROL_SECONDS
+        least = (
+            _ROOT_CHECK_SECONDS
+            if tree.repositories or self.missing_roots
+            else _IDLE_ROOT_CHECK_SECONDS
+        )
         places = len(tree.repositories) + 10 * (len(tree.scope.roots) + len(tree.mount_points))
-        return self._patrolled_at + max(least, places * _PATROL_SECONDS_PER_PLACE)
+        return self._roots_checked_at + max(least, places * _ROOT_CHECK_SECONDS_PER_PLACE)

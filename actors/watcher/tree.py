@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...adapters.folders import MARKER_NAMES, Locator, markers_of, stamp_of
+from ...adapters.folders import MARKER_NAMES, Locator, markers_of, stamp_of, volume_of
 from ...adapters.notification import Notifier
-from ...adapters.volumes import volume_of
 from ...domain.watching.scope import Scope
 from ...messages.watching import Change, FileKind, FileObservation, FileStamp, Folder
 from .changes import ChangeDetector
 
 
 class Visit(NamedTuple):
-    is_live: bool  # a file that is new here has just been made, rather than just been found
+    is_live: bool  # a new file was just created, as opposed to found by a scan
     is_deep: bool  # the directories below are visited too, even if they are known
 
 
@@ -36,7 +35,7 @@ class Directory:
 
 
 class Tree:
-    """Every method may block. An excluded directory is never listed, watched or held."""
+    """The watched directories. An excluded one is never listed or watched. Methods block."""
 
     def __init__(
         self,
@@ -51,7 +50,7 @@ class Tree:
         self.mount_points: set[str] = set()
         self.repositories: dict[str, Folder] = {}
         self.excluded_roots: set[str] = set()
-        self._seen_until = seen_until  # by root: what was saved later is news to its next scan
+        self._seen_until = seen_until  # by root: a scan reports the files saved after this
         self._notifier = notifier
         self._changes = changes
         self._visits: OrderedDict[str, Visit] = OrderedDict.fromkeys(sorted(scope.roots), SCAN)
@@ -72,17 +71,17 @@ class Tree:
         planned = self._visits.get(path, visit)
         self._visits[path] = Visit(planned.is_live, planned.is_deep or visit.is_deep)
 
-    def walk(self, most: int, now: float) -> None:
+    def walk(self, limit: int, now: float) -> None:
         """Make some of the planned visits, the shallowest first."""
-        for _ in range(most):
+        for _ in range(limit):
             if not self._visits:
                 for root in self.scope.roots & self.directories.keys():
                     self._seen_until.pop(root, None)
                 return
             self._visit(*self._visits.popitem(last=False), now)
 
-    def notice(self, path: str, now: float) -> None:
-        """Something happened at `path`."""
+    def handle_event(self, path: str, now: float) -> None:
+        """Handle a kernel event for `path`."""
         above, name = os.path.split(path)
         if path in self.directories:
             self.plan(path, EVENT)
@@ -115,8 +114,8 @@ class Tree:
             if not isinstance(observation.kind, FileKind):
                 self._changes.touched(observation, now)
 
-    def place_of(self, path: str) -> tuple[Folder, str | None] | None:
-        """The nearest watched folder above `path` and its volume, unless it is out of reach."""
+    def nearest_folder(self, path: str) -> tuple[Folder, str | None] | None:
+        """The nearest watched folder above `path` and its volume, unless it is unreadable."""
         while (above := os.path.dirname(path)) != path:
             if directory := self.directories.get(path := above):
                 return None if path in self.unreadable else (directory.folder, directory.volume)
@@ -144,13 +143,13 @@ class Tree:
         files, subdirectories = self._list(path)
         markers = markers_of(path, files.keys() | subdirectories)
         folder = self.scope.enter(outer, name, markers)
-        if folder.exclusion:  # by something that it holds
+        if folder.exclusion:  # by a marker file inside it
             self._notifier.unwatch(path)
             return self._drop(path, now)
-        is_anchor = parent is None or parent.device != status.st_dev
-        volume = parent.volume if parent and not is_anchor else volume_of(path)
+        starts_volume = parent is None or parent.device != status.st_dev
+        volume = parent.volume if parent and not starts_volume else volume_of(path)
         if is_root and (path not in self.directories or self.directories[path].volume != volume):
-            self._changes.doubt_again()
+            self._changes.recheck_missing()
         directory = Directory(folder, status.st_dev, volume)
 
         before = self.directories.get(path) or Directory(folder, status.st_dev, volume)
@@ -159,7 +158,7 @@ class Tree:
         self.directories[path] = directory
         if parent:
             parent.subdirectories.add(name)
-        if parent and is_anchor:
+        if parent and starts_volume:
             self.mount_points.add(path)
         self.repositories.pop(path, None)
         if folder.work_tree and (is_root or folder.work_tree == path):
@@ -199,7 +198,7 @@ class Tree:
             for name in [
                 n for n in before.files if self.scope.kind_of(folder, n) is FileKind.DOCUMENT
             ]:
-                self._lose(before, name, now)  # to be found again, in its new setting
+                self._lose(before, name, now)  # reported again below, under the new work tree
         for name, status in files.items():
             stamp, known = stamp_of(status), before.files.get(name)
             if (known is None or visit.is_deep) and self.scope.exclusion_of(folder, name, False):
@@ -218,7 +217,7 @@ class Tree:
                 )
                 is_new = status.st_mtime > self._seen_until.get(folder.root, status.st_mtime)
                 observation = replace(observation, saved_at=status.st_mtime)
-                self._changes.found(observation, now, is_news=is_prose or is_new)
+                self._changes.found(observation, now, is_new_content=is_prose or is_new)
         for name in before.files.keys() - directory.files.keys():
             self._lose(before, name, now)
 
@@ -234,7 +233,7 @@ class Tree:
                 self.plan(folder.below(name), visit)
 
     def _drop(self, path: str, now: float) -> None:
-        """Let go of a directory and all below it, but not of a root of its own down there."""
+        """Stop watching a directory and all below it, except nested roots."""
         above, name = os.path.split(path)
         if parent := self.directories.get(above):
             parent.subdirectories.discard(name)

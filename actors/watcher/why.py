@@ -1,15 +1,15 @@
-"""What Riffle makes of a path, in words."""
+"""Explains the verdict on a path, for `riffle why`."""
 
 import os
 from collections.abc import Sequence
 
-from ...adapters.folders import Locator, as_on_disk, read_worthwhile
+from ...adapters.folders import Locator, read_content, unescaped
 from ...base.decoding import escaped
 from ...domain.watching.scope import Scope
 from ...messages.watching import FileKind, Folder, Reason
 
 _NOT_WATCHED = "it is not in a watched folder; `riffle watch add DIR` adds one"
-_AT_LENGTH = {
+_EXPLANATIONS = {
     Reason.APPLICATION_STATE: "application state: only Markdown, Org and what watch.include names "
     "are read under application folders",
     Reason.VANISHED: "there is no such file",
@@ -17,8 +17,8 @@ _AT_LENGTH = {
 
 
 def real_path(path: str) -> str:
-    """`path` as the watcher knows it: through links on the way, but not through itself."""
-    path = as_on_disk(os.path.normpath(os.path.join("/", path.replace("\0", ""))))
+    """`path` as the watcher knows it: links are resolved, unless the file itself is one."""
+    path = unescaped(os.path.normpath(os.path.join("/", path.replace("\0", ""))))
     above, name = os.path.split(path)
     return (
         os.path.realpath(path)
@@ -47,11 +47,11 @@ def explain(
 
     kind = scope.kind_of(folder, name)
     if isinstance(kind, Reason):
-        return _answer("rejected", _AT_LENGTH.get(kind, kind))
+        return _answer("rejected", _EXPLANATIONS.get(kind, kind))
     if memories:
         return _stored("sections" if kind is FileKind.DOCUMENT else "changes", memories)
-    if isinstance(fault := read_worthwhile(path, kind), Reason):
-        return _answer("rejected", _AT_LENGTH.get(fault, fault))
+    if isinstance(content := read_content(path, kind), Reason):
+        return _answer("rejected", _EXPLANATIONS.get(content, content))
     if pace:
         return _answer("rejected", pace)
     return _unless_unwatched(folder, f"a watched {kind} file; its next save is kept")

@@ -16,8 +16,10 @@ _SAVE_SECONDS = 0.1  # for an editor to finish, so that half a save is never rea
 
 
 class Notifier:
+    """Gives each directory a kernel watch while the budget lasts, and lists the rest to poll."""
+
     def __init__(self, name: BackendName, budget: int) -> None:
-        self._backend = _opened(name)
+        self._backend = _open_backend(name)
         self._budget = budget
         self.polled: set[str] = set()
 
@@ -92,7 +94,7 @@ async def follow_file(path: str, changed: Callable[[], None]) -> None:
         notifier.close()
 
 
-def _opened(name: BackendName) -> Backend | None:
+def _open_backend(name: BackendName) -> Backend | None:
     if name == "poll":
         return None
     if name != "watchfiles" and sys.platform == "linux":

@@ -7,7 +7,7 @@ from typing import Protocol
 
 @dataclass(slots=True)
 class Activity:
-    """Where to look. What happened there is for the file system to say."""
+    """The paths to look at. Event types are unreliable, so callers check the file system."""
 
     paths: set[str] = field(default_factory=set)
     stale: set[str] = field(default_factory=set)  # directories whose events may have been lost

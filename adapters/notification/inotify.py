@@ -15,6 +15,8 @@ _OVERFLOW, _DROPPED = int(flags.Q_OVERFLOW), int(flags.IGNORED)
 
 
 class Inotify:
+    """The back end on Linux."""
+
     reports_losses = True
 
     def __init__(self) -> None:

@@ -24,13 +24,15 @@ _SWEEP_SECONDS, _SWEEP_SECONDS_PER_DIRECTORY = 2.0, 0.02
 
 
 class Portable:
+    """The back end on watchfiles, which rebuilds its watcher when the directories change."""
+
     reports_losses = False
 
     def __init__(self) -> None:
         self._wanted: dict[str, None] = {}  # in the order asked, so the deepest are refused first
         self._covered: set[str] = set()
-        self._orphaned: set[str] = set()  # their watch went with an earlier directory of the name
-        self._room: int | None = None  # how many fit, once the kernel has said no
+        self._orphaned: set[str] = set()  # recreated since they were watched, so the watch is dead
+        self._capacity: int | None = None  # how many fit, once the kernel has refused some
         self._watcher: RustNotify | None = None
         self._activity = Activity()
         self._unswept = 0
@@ -42,7 +44,7 @@ class Portable:
         return self._wanted
 
     def watch(self, directory: str) -> bool:
-        is_full = self._room is not None and len(self._wanted) >= self._room
+        is_full = self._capacity is not None and len(self._wanted) >= self._capacity
         if directory not in self._wanted and (is_full or not _can_be_watched(directory)):
             return False
         self._wanted[directory] = None
@@ -56,14 +58,14 @@ class Portable:
             return
         # The new watcher starts before the old one stops, or writes in between would be lost.
         orphaned, self._orphaned = self._orphaned, set()
-        watcher = self._built()
+        watcher = self._build_watcher()
         self._collect(step_ms=10, timeout_ms=1)
         self._activity.stale |= self._wanted.keys() - (self._covered - orphaned)
         self.close()
         self._watcher, self._covered = watcher, set(self._wanted)
 
     async def wait(self) -> None:
-        if self._watcher is None and not self._has_news():
+        if self._watcher is None and not self._has_activity():
             await trio.sleep_forever()
         await trio.to_thread.run_sync(self._listen, limiter=self._limiter)
 
@@ -77,37 +79,39 @@ class Portable:
             self._watcher.close()
         self._watcher, self._covered = None, set()
 
-    def _built(self) -> RustNotify | None:
+    def _build_watcher(self) -> RustNotify | None:
         """One bad directory fails the whole list, and the error does not say which."""
         failures = 0
         while self._wanted:
             try:
                 return RustNotify(list(self._wanted), False, False, 0, False, False)
             except (OSError, WatchfilesRustInternalError) as error:
-                unfit = [directory for directory in self._wanted if not _can_be_watched(directory)]
-                failures += not unfit
+                unwatchable = [
+                    directory for directory in self._wanted if not _can_be_watched(directory)
+                ]
+                failures += not unwatchable
                 has_come_back = isinstance(error, FileNotFoundError) and failures < _ATTEMPTS
-                self._refuse(unfit if unfit or has_come_back else self._beyond_the_limit())
+                self._refuse(unwatchable if unwatchable or has_come_back else self._over_capacity())
         return None
 
-    def _beyond_the_limit(self) -> list[str]:
+    def _over_capacity(self) -> list[str]:
         if self._watcher is not None:
             self.close()  # there may be room for one watcher, though not for two
             time.sleep(_STEP_MS / 1000)  # its own thread gives the watches back
             return []
-        self._room = len(self._wanted) * 2 // 3
-        return list(self._wanted)[self._room :]
+        self._capacity = len(self._wanted) * 2 // 3
+        return list(self._wanted)[self._capacity :]
 
     def _refuse(self, directories: list[str]) -> None:
         for directory in directories:
             self.unwatch(directory)
         self._activity.refused.update(directories)
 
-    def _has_news(self) -> bool:
+    def _has_activity(self) -> bool:
         return bool(self._activity.paths or self._activity.stale or self._activity.refused)
 
     def _listen(self) -> None:
-        while not self._has_news():
+        while not self._has_activity():
             trio.from_thread.check_cancelled()
             self._collect(_STEP_MS, _TIMEOUT_MS)
 

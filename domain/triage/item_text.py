@@ -28,8 +28,17 @@ MAX_QUOTED = 1500
 MAX_QUOTATIONS = 12
 FORGOTTEN = "[forgotten]"
 
-_OWN_FIELDS = ("riffle", "type", "title", "fingerprint", "memories", "pattern", "project", "kept")
-_OWN_TEXT = re.compile(r"\A(`{3,})text\n.*?\n\1$|^(?:Fix|Project): [^\n]*", re.M | re.S)
+_GENERATED_FIELDS = (
+    "riffle",
+    "type",
+    "title",
+    "fingerprint",
+    "memories",
+    "pattern",
+    "project",
+    "kept",
+)
+_GENERATED_TEXT = re.compile(r"\A(`{3,})text\n.*?\n\1$|^(?:Fix|Project): [^\n]*", re.M | re.S)
 _SHORTEST_PHRASE = 8  # anything shorter turns up in the person's own sentences by chance
 
 
@@ -41,7 +50,7 @@ def filename_of(proposal: Proposal) -> str:
 
 
 def text_of(candidate: ProposalCandidate, at: str) -> str:
-    """A page that can be judged by itself."""
+    """The Markdown file for a proposal, with all the evidence needed to decide it."""
     proposal, memories = candidate.proposal, candidate.memories
     fields: dict[str, frontmatter.Value] = {
         "riffle": FORMAT,
@@ -72,7 +81,7 @@ def text_of(candidate: ProposalCandidate, at: str) -> str:
 
 
 def is_about(text: str, forgotten: Collection[str]) -> bool:
-    """Whether a page of the service's makes no sense without these memories."""
+    """Whether a generated page is about these memories, rather than only quoting them."""
     page = frontmatter.read(text)
     named = page.texts("memories")
     rest = [id_ for id_ in named if id_ not in forgotten]
@@ -99,21 +108,27 @@ def scrubbed(text: str, forgotten: Mapping[str, Memory]) -> str | None:
         rest = [id_ for id_ in named if id_ not in forgotten]
         return frontmatter.stamp(kept.encode(), {"memories": rest}).decode()
 
-    body = frontmatter.unstamp(text.encode(), _OWN_FIELDS).decode() if page.problem else page.body
-    theirs = _OWN_TEXT.sub("", evidence_of(frontmatter.Page({"riffle": "1"}, body)).text)
-    theirs = _without_phrases(theirs, gone, page.text("title"))
-    if not theirs:
+    body = (
+        frontmatter.unstamp(text.encode(), _GENERATED_FIELDS).decode()
+        if page.problem
+        else page.body
+    )
+    added_by_hand = _GENERATED_TEXT.sub(
+        "", evidence_of(frontmatter.Page({"riffle": "1"}, body)).text
+    )
+    added_by_hand = _without_phrases(added_by_hand, gone, page.text("title"))
+    if not added_by_hand:
         return None
     head = text[: len(text) - len(page.body)]
-    return frontmatter.unstamp(f"{head}{theirs}\n".encode(), _OWN_FIELDS).decode()
+    return frontmatter.unstamp(f"{head}{added_by_hand}\n".encode(), _GENERATED_FIELDS).decode()
 
 
 def _without_phrases(text: str, memories: Sequence[Memory], title: str | None) -> str:
-    said = [
+    texts = [
         title or "",
         *(f"{m.text}\n{m.fix or ''}\n{one_line(m.text, MAX_TITLE)}" for m in memories),
     ]
-    phrases = {line.strip() for each in said for line in re.split("[\r\n]", each)} - {""}
+    phrases = {line.strip() for each in texts for line in re.split("[\r\n]", each)} - {""}
     text = "\n".join(line for line in text.split("\n") if line.strip() not in phrases)
     for phrase in sorted(phrases, key=len, reverse=True):
         if len(phrase) >= _SHORTEST_PHRASE:

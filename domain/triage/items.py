@@ -34,7 +34,7 @@ EFFECTS: Mapping[ItemType, str] = {
 _TYPES: Mapping[str, ItemType] = {name: name for name in get_args(ItemType)}
 _DATE_FIELDS = ("created_at", "created", "date")
 QUOTATION = re.compile(r"^- `([^`\s]+)` (.*)\n?((?:  >.*\n?)*)", re.MULTILINE)
-_OWN_LINE = re.compile(
+_GENERATED_LINE = re.compile(
     rf"^(?:{EVIDENCE_HEADING}|(?:{re.escape(REASON_LABEL)}|{re.escape(EFFECT_LABEL)}).*)$\n?",
     re.MULTILINE,
 )
@@ -62,12 +62,12 @@ def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
         problem = "it was written by another version of Riffle"
     # People use `type` for their own ends too; whatever else it says, the file is a note.
     type = _TYPES.get((page.text("type") or "").lower(), "note")
-    dates = filter(None, (_time(page.text(key)) for key in _DATE_FIELDS))
+    dates = filter(None, (_parse_time(page.text(key)) for key in _DATE_FIELDS))
     return Item(
         filename=filename,
         type=type,
         title=one_line(redact(_title(page)[:2000]), MAX_TITLE) or filename,
-        since=_plausible(min([modified, *dates])),
+        since=_clamp_time(min([modified, *dates])),
         problem=problem and redact(problem),
         fingerprint=page.text("fingerprint"),
         memories=page.texts("memories"),
@@ -76,7 +76,7 @@ def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
     )
 
 
-def listed(item: Item, now: float, stale_days: float) -> PendingItem:
+def pending_item_of(item: Item, now: float, stale_days: float) -> PendingItem:
     days = max(0.0, now - item.since) / DAY
     return PendingItem(
         filename=item.filename,
@@ -100,7 +100,7 @@ def notes_of(
             kind="note",
             text=section.text,
             source="user",
-            created_at=_plausible(modified),
+            created_at=_clamp_time(modified),
             importance=NOTE_IMPORTANCE,
             title=" › ".join(dict.fromkeys(filter(None, (title, *section.trail)))) or None,
             project=project,
@@ -120,7 +120,7 @@ def evidence_of(page: frontmatter.Page) -> ItemEvidence:
         Quotation(id_, caption, re.sub(r"^  > ?", "", quoted, flags=re.MULTILINE).strip())
         for id_, caption, quoted in QUOTATION.findall(evidence)
     )
-    added_by_hand = _OWN_LINE.sub("", QUOTATION.sub("", evidence))
+    added_by_hand = _GENERATED_LINE.sub("", QUOTATION.sub("", evidence))
     text = f"{text.strip()}\n\n{added_by_hand.strip()}".strip()
     return ItemEvidence(text, reason[1] if reason else None, quotations)
 
@@ -141,12 +141,12 @@ def _title(page: frontmatter.Page) -> str:
     return re.sub(r"^\s*#+\s+", "", first[0]) if first else ""
 
 
-def _plausible(time: float) -> float:
-    """A file may claim any time at all, and some cannot be written down."""
+def _clamp_time(time: float) -> float:
+    """Clamp a time from a file to the range that `datetime` can format."""
     return min(max(time, 0.0), 2.0**32)
 
 
-def _time(text: str | None) -> float | None:
+def _parse_time(text: str | None) -> float | None:
     try:
         stated = datetime.fromisoformat(text or "")
         return stated.replace(tzinfo=stated.tzinfo or UTC).timestamp()

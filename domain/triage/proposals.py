@@ -7,21 +7,27 @@ from ...base.errors import BadInput
 from ...messages.memories import Memory
 from ...messages.triage import Item, ItemType, Proposal, ProposalCandidate
 
-_FEWEST: dict[ItemType, int] = {"note": 1, "link": 2, "conflict": 2, "merge": 2, "exclusion": 0}
+_MIN_MEMORIES: dict[ItemType, int] = {
+    "note": 1,
+    "link": 2,
+    "conflict": 2,
+    "merge": 2,
+    "exclusion": 0,
+}
 
 
 def candidate_of(proposal: Proposal, memories: Sequence[Memory]) -> ProposalCandidate | None:
-    """The proposal with its evidence, or None if what has happened since has settled it."""
-    standing = [memory for memory in memories if not memory.superseded]
-    if not has_enough(proposal.type, len(standing)) or standing[:1] != list(memories[:1]):
+    """The proposal with its evidence, or None if its memories have since been superseded."""
+    current = [memory for memory in memories if not memory.superseded]
+    if not has_enough(proposal.type, len(current)) or current[:1] != list(memories[:1]):
         return None
     if proposal.type == "conflict":
-        standing.sort(key=lambda memory: memory.created_at, reverse=True)
-    return ProposalCandidate(proposal, tuple(standing), _fingerprint(proposal, standing))
+        current.sort(key=lambda memory: memory.created_at, reverse=True)
+    return ProposalCandidate(proposal, tuple(current), _fingerprint(proposal, current))
 
 
 def has_enough(type: ItemType, memories: int) -> bool:
-    return memories >= _FEWEST[type]
+    return memories >= _MIN_MEMORIES[type]
 
 
 def keeper_of(item: Item, memories: Sequence[Memory]) -> Memory | None:
@@ -44,12 +50,12 @@ def named_to_keep(item: Item, given: str) -> str:
 
 
 def _fingerprint(proposal: Proposal, memories: Sequence[Memory]) -> str:
-    """The same for a proposal that asks the same thing again, about newer copies of its text."""
+    """A hash of what is proposed, by text, so that a rejected proposal is not raised again."""
     about = memories if proposal.type in ("link", "conflict") else memories[:1]
-    said = sorted(
+    texts = sorted(
         (m.project or "", " ".join(m.text.casefold().split()).rstrip(".!")) for m in about
     )
-    # A cluster that has grown again since it was merged is a new matter.
+    # A cluster that has grown again since it was merged counts as a new proposal.
     merged = sum(r.type == "supersedes" for m in about for r in m.relations)
-    matter = proposal.type, proposal.pattern, said, merged if proposal.type == "merge" else 0
-    return hashlib.sha256(repr(matter).encode()).hexdigest()[:16]
+    subject = proposal.type, proposal.pattern, texts, merged if proposal.type == "merge" else 0
+    return hashlib.sha256(repr(subject).encode()).hexdigest()[:16]

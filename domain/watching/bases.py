@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-_USUAL = {
+_DEFAULT_BASES = {
     "config": (".config", "Library/Application Support"),
     "data": (".local/share",),
     "state": (".local/state",),
@@ -18,14 +18,14 @@ class Bases:
     def __init__(self, home: str, roles: Mapping[str, str]) -> None:
         self.home = home
         self.roles = roles
-        self._beginnings = (f"{home}/.", *(f"{base}/" for base in roles))
+        self._prefixes = (f"{home}/.", *(f"{base}/" for base in roles))
         self._shared = {*roles, *(str(above) for b in roles for above in PurePosixPath(b).parents)}
 
     @classmethod
     def of(cls, home: str, environment: Mapping[str, str]) -> "Bases":
         """The usual bases below `home`, and the XDG overrides among `environment`."""
-        roles = {f"{home}/{name}": role for role, names in _USUAL.items() for name in names}
-        for role in _USUAL:
+        roles = {f"{home}/{name}": role for role, names in _DEFAULT_BASES.items() for name in names}
+        for role in _DEFAULT_BASES:
             override = environment.get(f"XDG_{role.upper()}_HOME", "").rstrip("/")
             if override.startswith("/") and override != home:  # XDG ignores relative paths
                 roles[override] = role
@@ -35,9 +35,9 @@ class Bases:
         """Whether `folder` is a base or lies above one, so that no one program owns it."""
         return folder in self._shared
 
-    def hold(self, path: str) -> bool:
+    def contain(self, path: str) -> bool:
         """Whether `path` is a base, lies below one, or is hidden in the home folder."""
-        return f"{path}/".startswith(self._beginnings)
+        return f"{path}/".startswith(self._prefixes)
 
     def shortened(self, path: str) -> str:
         """`path` as people write it, with `~` for the home folder."""
@@ -55,6 +55,6 @@ def is_within(path: str, folder: str) -> bool:
 def prefix_of(folder: str, bases: Bases) -> str | None:
     """The application's own folder that is or holds `folder`, or None outside every base."""
     prefix = None
-    while bases.hold(folder) and not bases.is_shared(folder):
+    while bases.contain(folder) and not bases.is_shared(folder):
         prefix, folder = folder, folder.rpartition("/")[0]
     return prefix

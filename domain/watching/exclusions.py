@@ -28,15 +28,15 @@ def default_exclusions(bases: Bases) -> tuple[Exclusion, ...]:
     return tuple(exclusions)
 
 
-def literal(folder: str, bases: Bases) -> str:
+def folder_pattern(folder: str, bases: Bases) -> str:
     """The pattern that stands for exactly this folder."""
     return f"{bases.shortened(folder)}/"
 
 
 def approved_pattern(named: str, bases: Bases) -> str:
-    """The service's own items name a folder. One that a person wrote may give any pattern."""
-    path = spelled_out(named, bases)
-    return literal(path, bases) if path.startswith("/") else path
+    """The pattern for an approved triage item, which names a folder or gives any pattern."""
+    path = absolute_pattern(named, bases)
+    return folder_pattern(path, bases) if path.startswith("/") else path
 
 
 def evidence_of(noisy: NoisyPrefix) -> str:
@@ -48,20 +48,20 @@ def announcement_of(entry: ExcludedFolder) -> str:
     return f"Auto-excluded noisy path: {escaped(entry.prefix)} ({entry.because})"
 
 
-def spelled_out(pattern: str, bases: Bases) -> str:
+def absolute_pattern(pattern: str, bases: Bases) -> str:
     """One spelling for `~/.config/App/`, `~/.config/App` and `/home/ana/.config/App`."""
     return bases.expanded(posixpath.normpath(pattern.strip()))
 
 
-def is_spared(pattern: str, never: Iterable[str], bases: Bases) -> bool:
+def is_protected(pattern: str, never: Iterable[str], bases: Bases) -> bool:
     """Whether excluding `pattern` would hide anything that is listed under `never`."""
-    pattern = spelled_out(pattern, bases)
-    listed = (spelled_out(entry, bases) for entry in never)
+    pattern = absolute_pattern(pattern, bases)
+    listed = (absolute_pattern(entry, bases) for entry in never)
     return any(is_within(entry, pattern) or is_within(pattern, entry) for entry in listed)
 
 
 def merged(more: SavedExclusions, saved: SavedExclusions) -> SavedExclusions:
-    """`saved` with whatever it lacks of `more`. What was detected elsewhere says nothing here."""
+    """`saved` plus the entries of `more`, except those detected, which are per machine."""
     known = {entry.prefix for entry in saved.learned}
     return SavedExclusions(
         learned=(*saved.learned, *(entry for entry in more.learned if entry.prefix not in known)),
@@ -71,7 +71,7 @@ def merged(more: SavedExclusions, saved: SavedExclusions) -> SavedExclusions:
     )
 
 
-def lapse_of(entry: ExcludedFolder, lifetime: float) -> float:
+def lapse_time(entry: ExcludedFolder, lifetime: float) -> float:
     return math.inf if entry.at is None else entry.at + lifetime
 
 
@@ -85,17 +85,17 @@ def in_force(
     """Every tier together. `never` overrules Riffle's own tiers, but not what a person `asked`."""
 
     def pattern(entry: ExcludedFolder) -> str:
-        return literal(spelled_out(entry.prefix, bases), bases)
+        return folder_pattern(absolute_pattern(entry.prefix, bases), bases)
 
     automatic = (
         *defaults,
         *(Exclusion(pattern(entry), "detected", entry.because) for entry in saved.detected or ()),
         *(
-            Exclusion(pattern(entry), "learned", entry.because, lapse_of(entry, lifetime))
+            Exclusion(pattern(entry), "learned", entry.because, lapse_time(entry, lifetime))
             for entry in saved.learned
         ),
     )
     return (
         *(Exclusion(glob, "user") for glob in normalised((*asked, *saved.user))),
-        *(one for one in automatic if not is_spared(one.pattern, saved.never, bases)),
+        *(one for one in automatic if not is_protected(one.pattern, saved.never, bases)),
     )

@@ -5,10 +5,10 @@ import re
 from ...messages.watching import FileKind, Reason
 from ..text.sections import markup_of
 
-# The file may be as good as ever, so what was stored from it stays.
-OUT_OF_REACH = frozenset({Reason.UNREADABLE, Reason.VANISHED})
-# What speaks against a folder in a project. A checkout does not make `src/` noise.
-NOISE = frozenset(Reason) - OUT_OF_REACH - {Reason.BULK, Reason.UNCHANGED, Reason.DELETED}
+# The file may be intact, so what was stored from it is kept.
+INACCESSIBLE = frozenset({Reason.UNREADABLE, Reason.VANISHED})
+# These count towards excluding a folder in a project. A checkout does not make `src/` noise.
+NOISE = frozenset(Reason) - INACCESSIBLE - {Reason.BULK, Reason.UNCHANGED, Reason.DELETED}
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 
@@ -32,7 +32,7 @@ _EXTENSIONS = {
 _NAMES = {
     Reason.CREDENTIAL: """.envrc .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .s3cfg
         .git-credentials .dockercfg credentials kubeconfig auth.json .dev.vars""",
-    Reason.SWAP: "4913",  # what Vim writes to see whether it may
+    Reason.SWAP: "4913",  # Vim writes it to test for permission
     Reason.LOCK: """lock lockfile singletonlock package-lock.json npm-shrinkwrap.json
         pnpm-lock.yaml go.sum packages.lock.json package.resolved""",
     Reason.DATABASE: "current cookies",
@@ -44,7 +44,7 @@ _BY_EXTENSION = {word: reason for reason, words in _EXTENSIONS.items() for word 
 _BY_NAME = {word: reason for reason, words in _NAMES.items() for word in words.split()}
 
 _DATA = r"(?:json|ya?ml|toml|ini|conf|cfg|csv|xml|properties)"
-_SHAPES = {
+_NAME_PATTERNS = {
     Reason.CREDENTIAL: rf"""\.env[.\-_].* | id_(?:rsa|dsa|ecdsa|ed25519)(?!.*\.md).*
         | \.?(?:secrets?|credentials?|passwords?|tokens?|api[-_]?keys?)\.(?:txt|{_DATA})
         | (?:client_secret|service[-_]account).*\.json
@@ -61,8 +61,8 @@ _SHAPES = {
     Reason.GENERATED: r""".*_pb2(?:_grpc)?\.pyi? | .*\.(?:pb\.(?:go|cc|h)|g\.dart|designer\.cs)
         | .*[._]generated\.\w+ | .*\.(?:bundle|chunk)\.(?:js|css)""",
 }
-_SHAPE = re.compile(
-    "|".join(f"(?P<{reason.name}>{shape})" for reason, shape in _SHAPES.items()),
+_NAME_PATTERN = re.compile(
+    "|".join(f"(?P<{reason.name}>{shape})" for reason, shape in _NAME_PATTERNS.items()),
     re.VERBOSE | re.DOTALL,
 )
 # Named like prose, but read by programs.
@@ -88,15 +88,15 @@ def kind_of(name: str) -> FileKind | Reason:
     _, dot, extension = name.rpartition(".")
     if reason := _BY_NAME.get(name) or (dot and _BY_EXTENSION.get(extension)):
         return reason
-    if (found := _SHAPE.fullmatch(name)) and found.lastgroup:
+    if (found := _NAME_PATTERN.fullmatch(name)) and found.lastgroup:
         return Reason[found.lastgroup]
     if markup_of(name) and not _SETTINGS_AS_TEXT.fullmatch(name):
         return FileKind.DOCUMENT
     return FileKind.SOURCE
 
 
-def fault_in(text: str, name: str, kind: FileKind) -> Reason | None:
-    """Why a file whose name was in order is rejected after all, if it is."""
+def reason_to_reject(text: str, name: str, kind: FileKind) -> Reason | None:
+    """Why the content of a file is rejected, if it is."""
     if not text.strip():
         return Reason.EMPTY
     if _PRIVATE_KEY.match(text):

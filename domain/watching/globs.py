@@ -1,4 +1,4 @@
-"""Git's dialect of globs, as regular expressions that never backtrack out of hand.
+"""Git's dialect of globs, as regular expressions without catastrophic backtracking.
 
 Every wildcard but the last commits to its earliest match, so `*a*a*a*a*b` in a cloned
 repository's ignore file costs no more than `*b`.
@@ -31,7 +31,7 @@ def has_wildcard(glob: str) -> bool:
     return any(mark in glob for mark in "*?[\\")
 
 
-def expression_of(glob: str) -> str:
+def to_regex(glob: str) -> str:
     """A regular expression, without groups, for the whole of each path that `glob` matches."""
     names: list[list[str]] = [[]]
     for token in _TOKEN.findall(glob):
@@ -39,32 +39,32 @@ def expression_of(glob: str) -> str:
             names.append([])
         else:
             names[-1].append(token)
-    stretches = [""]  # what lies between one `**` and the next
+    segments = [""]  # what lies between one `**` and the next
     for number, tokens in enumerate(names, 1):
         any_depth = len(tokens) == 1 and tokens[0].startswith("**")
         if any_depth:
-            stretches.append("")
+            segments.append("")
         if number == len(names):
-            stretches[-1] += "[^/]+" if any_depth else _name(tokens)
+            segments[-1] += "[^/]+" if any_depth else _name(tokens)
         elif not any_depth:
-            stretches[-1] += _name(tokens) + "/"
-    return _joined(stretches, _FOLDERS)
+            segments[-1] += _name(tokens) + "/"
+    return _joined(segments, _FOLDERS)
 
 
 def _name(tokens: list[str]) -> str:
-    stretches = [""]  # what lies between one `*` and the next
+    segments = [""]  # what lies between one `*` and the next
     for token in tokens:
         if token[0] == "*":
-            stretches.append("")
+            segments.append("")
         else:
-            stretches[-1] += _character(token)
-    return _joined(stretches, _NAME)
+            segments[-1] += _character(token)
+    return _joined(segments, _NAME)
 
 
-def _joined(stretches: list[str], wildcard: str) -> str:
-    first, *rest = stretches
-    committed = "".join(f"(?>{wildcard}?{stretch})" for stretch in rest[:-1])
-    return first + committed + "".join(wildcard + stretch for stretch in rest[-1:])
+def _joined(segments: list[str], wildcard: str) -> str:
+    first, *rest = segments
+    committed = "".join(f"(?>{wildcard}?{segment})" for segment in rest[:-1])
+    return first + committed + "".join(wildcard + segment for segment in rest[-1:])
 
 
 def _character(token: str) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...messages.watching import IgnoreFile
-from .globs import expression_of
+from .globs import to_regex
 
 _LONGEST_LINE = 1024
 
@@ -23,7 +23,7 @@ class IgnoreLine(NamedTuple):
 
 
 def deciding_line(files: Sequence[IgnoreFile], path: str, is_directory: bool) -> IgnoreLine | None:
-    """What `files`, outermost first, say of `path`: the deepest that speaks of it decides."""
+    """The last line that matches `path` in the deepest of `files` (outermost first)."""
     for file in reversed(files):
         by_name, by_path = _compiled(file.text, is_directory)
         relative = path[len(file.folder) :].lstrip("/")
@@ -40,15 +40,17 @@ class _Pattern(NamedTuple):
 
 
 class _PatternSet:
-    def __init__(self, rules: list[_Pattern]) -> None:
-        self._rules = rules[::-1]
+    """The lines of an ignore file as one regular expression, in which the last match wins."""
+
+    def __init__(self, patterns: list[_Pattern]) -> None:
+        self._patterns = patterns[::-1]
         self._expression = re.compile(
-            "|".join(f"{expression_of(rule.glob)}\\Z()" for rule in self._rules)
+            "|".join(f"{to_regex(pattern.glob)}\\Z()" for pattern in self._patterns)
         )
 
     def last(self, text: str) -> tuple[int, str]:
         found = self._expression.match(text)
-        return self._rules[found.lastindex - 1][:2] if found and found.lastindex else (-1, "")
+        return self._patterns[found.lastindex - 1][:2] if found and found.lastindex else (-1, "")
 
 
 @lru_cache(maxsize=2048)
@@ -61,8 +63,8 @@ def _compiled(text: str, is_directory: bool) -> tuple[_PatternSet, _PatternSet]:
         if not glob or line.startswith("#") or len(line) > _LONGEST_LINE:
             continue
         if is_directory or not line.endswith("/"):
-            rules = by_path if "/" in glob else by_name
-            rules.append(_Pattern(number, line, glob.removeprefix("/")))
+            patterns = by_path if "/" in glob else by_name
+            patterns.append(_Pattern(number, line, glob.removeprefix("/")))
     return _PatternSet(by_name), _PatternSet(by_path)
 
 

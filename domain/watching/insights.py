@@ -1,4 +1,4 @@
-"""What a person is told about watching, each thing with what to do about it."""
+"""The insights about watching, each with a suggested action."""
 
 import shlex
 from collections.abc import Sequence
@@ -8,17 +8,17 @@ from ...messages.supervision import Insight, InsightCleared
 from ...messages.triage import Proposal
 from ...messages.watching import ExcludedFolder
 from .bases import Bases
-from .exclusions import announcement_of, evidence_of, literal
+from .exclusions import announcement_of, evidence_of, folder_pattern
 from .rejections import NoisyPrefix
 
 
 def difference(
     before: Sequence[Insight], after: Sequence[Insight]
 ) -> list[Insight | InsightCleared]:
-    """What metacognition must hear to get from `before` to `after`."""
-    standing = {(one.type, one.key) for one in after}
+    """The messages that change metacognition's insights from `before` to `after`."""
+    current = {(one.type, one.key) for one in after}
     cleared = [
-        InsightCleared(one.type, one.key) for one in before if (one.type, one.key) not in standing
+        InsightCleared(one.type, one.key) for one in before if (one.type, one.key) not in current
     ]
     return [*cleared, *(one for one in after if one not in before)]
 
@@ -30,7 +30,7 @@ def learned(entry: ExcludedFolder) -> Insight:
 
 
 def cap_reached(noisy: NoisyPrefix, cap: int, bases: Bases) -> Insight:
-    prefix = escaped(literal(noisy.prefix, bases))
+    prefix = escaped(folder_pattern(noisy.prefix, bases))
     return Insight(
         "exclusion_cap_reached",
         f"The cap of {cap} learned exclusions in one run is reached, so {prefix} is still watched "
@@ -92,11 +92,11 @@ def git_missing(cause: str) -> Insight:
     )
 
 
-def repository_unreadable(folder: str, complaint: str) -> Insight:
+def repository_unreadable(folder: str, error: str) -> Insight:
     shown = escaped(folder)
     return Insight(
         "repository_unreadable",
-        f"git cannot read {shown}, so its commits are not kept: {escaped(complaint)}.",
+        f"git cannot read {shown}, so its commits are not kept: {escaped(error)}.",
         f"Run `git -C {_quoted(shown)} log` for git's own remedy, and then restart Riffle.",
         key=shown,
         lasting=False,
@@ -105,7 +105,7 @@ def repository_unreadable(folder: str, complaint: str) -> Insight:
 
 def suggestion(noisy: NoisyPrefix, bases: Bases) -> Proposal:
     """Noise inside a project is for a person to exclude."""
-    folder, shown = escaped(noisy.prefix), escaped(literal(noisy.prefix, bases))
+    folder, shown = escaped(noisy.prefix), escaped(folder_pattern(noisy.prefix, bases))
     return Proposal(
         key=f"exclusion:{folder}",
         type="exclusion",

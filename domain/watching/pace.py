@@ -1,13 +1,13 @@
-"""How fast files change: when one has settled, and when no person could be behind it."""
+"""How fast files change: debouncing, and spotting changes too fast for a person."""
 
 import math
 from collections import deque
 from collections.abc import Hashable
 from itertools import takewhile
 
-_PATIENCE = 3  # how many quiet times a path may keep changing before it is reported anyway
+_MAX_WAIT_FACTOR = 3  # a path that keeps changing is overdue after this many quiet periods
 # This many source files at once are a checkout or a formatter, not someone's edits.
-CROWD = 100
+BULK_FILES = 100
 _MAX_KEYS = 10_000
 
 
@@ -17,31 +17,31 @@ class Debouncer:
     def __init__(self, quiet: float) -> None:
         self._quiet = quiet
         # Both are kept in order of time, so whatever is due stands at the front.
-        self._settles: dict[str, float] = {}
+        self._quiet_at: dict[str, float] = {}
         self._overdue: dict[str, float] = {}
 
     @property
     def deadline(self) -> float:
-        return min(next(iter(due.values()), math.inf) for due in (self._settles, self._overdue))
+        return min(next(iter(due.values()), math.inf) for due in (self._quiet_at, self._overdue))
 
     def touch(self, path: str, now: float) -> None:
-        self._settles.pop(path, None)
-        self._settles[path] = now + self._quiet
-        self._overdue.setdefault(path, now + self._quiet * _PATIENCE)
+        self._quiet_at.pop(path, None)
+        self._quiet_at[path] = now + self._quiet
+        self._overdue.setdefault(path, now + self._quiet * _MAX_WAIT_FACTOR)
 
     def discard(self, path: str) -> None:
-        self._settles.pop(path, None)
+        self._quiet_at.pop(path, None)
         self._overdue.pop(path, None)
 
-    def settled(self, now: float) -> list[str]:
-        """The paths that have gone quiet, which are let go."""
-        paths = _due(self._settles, now)
+    def take_quiet(self, now: float) -> list[str]:
+        """Remove and return the paths that have gone quiet."""
+        paths = _due(self._quiet_at, now)
         for path in paths:
             self.discard(path)
         return paths
 
-    def restless(self, now: float) -> list[str]:
-        """The paths that will not go quiet. They are still held, for when they do."""
+    def take_overdue(self, now: float) -> list[str]:
+        """The paths that keep changing. They stay here until they do go quiet."""
         paths = _due(self._overdue, now)
         for path in paths:
             del self._overdue[path]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from .globs import expression_of, has_wildcard
+from .globs import has_wildcard, to_regex
 
 
 def normalised(patterns: Iterable[str]) -> tuple[str, ...]:
@@ -35,7 +35,7 @@ class Patterns:
         self._names, self._relative, self._absolute = map(_Globs, (names, relative, absolute))
 
     def matching(self, path: str, root: str) -> str | None:
-        """The pattern that matches `path` itself. The folders above it are asked about first."""
+        """The pattern that matches `path` itself. Callers check its parents first."""
         return (
             self._names.matching(path[path.rfind("/") + 1 :])
             or self._relative.matching(path[len(root) :].lstrip("/"))
@@ -44,13 +44,13 @@ class Patterns:
 
 
 class _Globs:
-    """Many globs asked at once: a look-up for the plain ones, one expression for the rest."""
+    """Matches many globs at once: a look-up for the plain ones, one expression for the rest."""
 
     def __init__(self, patterns: dict[str, str]) -> None:
         wild = [glob for glob in patterns if has_wildcard(glob)]
         self._plain = patterns
         self._wild = [patterns[glob] for glob in wild]
-        self._expression = re.compile("|".join(f"{expression_of(glob)}\\Z()" for glob in wild))
+        self._expression = re.compile("|".join(f"{to_regex(glob)}\\Z()" for glob in wild))
 
     def matching(self, text: str) -> str | None:
         if self._wild and (found := self._expression.match(text)) and found.lastindex:

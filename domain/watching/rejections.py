@@ -19,6 +19,8 @@ class NoisyPrefix:
 
 
 class RejectionWindow:
+    """A rolling count of rejections per prefix. A prefix with an accepted event never counts."""
+
     def __init__(self, threshold: int, seconds: float, accepted: Iterable[str] = ()) -> None:
         self._threshold = threshold
         self._seconds = seconds

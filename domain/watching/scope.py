@@ -1,4 +1,4 @@
-"""Where a path stands: in which root, project or application, and whether it is excluded.
+"""Which root, project or application a path belongs to, and whether it is excluded.
 
 A path is judged one step at a time from `/`, each step from the folder above it. That is how
 git applies ignore files, and it lets a walk stop at the first excluded folder.
@@ -17,20 +17,22 @@ from .patterns import Patterns
 
 
 class Markers(Struct, frozen=True):
-    """What a folder holds that bears on the paths below it."""
+    """The files in a folder that affect the paths below it."""
 
     is_work_tree: bool = False
     gitignores: tuple[IgnoreFile, ...] = ()
     riffleignores: tuple[IgnoreFile, ...] = ()
-    tool_sign: str | None = None
+    tool_marker: str | None = None
 
 
 # A folder that holds one of these was made by a tool, whatever it is called.
-TOOL_SIGNS = {"pyvenv.cfg": "a Python environment", "CACHEDIR.TAG": "a tagged cache"}
+TOOL_MARKERS = {"pyvenv.cfg": "a Python environment", "CACHEDIR.TAG": "a tagged cache"}
 UNMARKED = Markers()
 
 
 class Scope:
+    """The watched roots and every exclusion: decides, without I/O, what applies to a path."""
+
     def __init__(
         self,
         bases: Bases,
@@ -80,12 +82,12 @@ class Scope:
         is_root, is_origin = path in self.roots, self._is_origin(parent, path)
         exclusion = self.exclusion_of(parent, name, is_directory=True)
         is_included = parent.is_included or bool(self._included.matching(path, parent.root))
-        is_held = bool(parent.application) or self.bases.hold(path)
-        if not is_origin and markers == UNMARKED and (parent.application or not is_held):
+        is_in_base = bool(parent.application) or self.bases.contain(path)
+        if not is_origin and markers == UNMARKED and (parent.application or not is_in_base):
             return structs.replace(parent, path=path, exclusion=exclusion, is_included=is_included)
 
-        if markers.tool_sign and not (exclusion or is_origin or self.bases.is_shared(path)):
-            exclusion = Exclusion(markers.tool_sign, "default", TOOL_SIGNS[markers.tool_sign])
+        if markers.tool_marker and not (exclusion or is_origin or self.bases.is_shared(path)):
+            exclusion = Exclusion(markers.tool_marker, "default", TOOL_MARKERS[markers.tool_marker])
         work_tree, project, gitignores = parent.work_tree, parent.project, parent.gitignores
         holds_home = is_within(self.bases.home, path)
         if markers.is_work_tree and not holds_home:
@@ -105,8 +107,8 @@ class Scope:
             exclusion=exclusion,
             work_tree=work_tree,
             project=project,
-            application=parent.application or (prefix_of(path, self.bases) if is_held else None),
-            is_state=is_held and project is None,
+            application=parent.application or (prefix_of(path, self.bases) if is_in_base else None),
+            is_state=is_in_base and project is None,
             is_included=is_included,
             gitignores=gitignores,
             riffleignores=parent.riffleignores + markers.riffleignores,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from ...adapters.log_files import log_files
+from ...adapters.logs import log_files
 from ...config.home import Home
 
 _LEVELS = ("debug", "info", "warning", "error")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from riffle.domain.text import frontmatter
 from riffle.domain.triage.item_text import filename_of, scrubbed, text_of
-from riffle.domain.triage.items import evidence_of, item_of, listed, notes_of
+from riffle.domain.triage.items import evidence_of, item_of, notes_of, pending_item_of
 from riffle.messages.memories import Memory
 from riffle.messages.triage import Proposal, ProposalCandidate
 
@@ -52,7 +52,7 @@ def test_any_text_makes_an_item_that_reads_back_and_can_be_forgotten_whole(title
 @given(texts, texts, st.floats(-1e18, 1e18))
 def test_any_file_can_be_listed_and_indexed(block, body, modified):
     page = frontmatter.read(f"---\n{block}\n---\n{body}")
-    item = listed(item_of("a.md", page, modified), 1e9, 30)
+    item = pending_item_of(item_of("a.md", page, modified), 1e9, 30)
     assert item.title
     assert item.age_days >= 0
     assert msgspec.json.encode([item, notes_of("a.md", page, None, modified)])

@@ -1,6 +1,6 @@
 import pytest
 
-from riffle.domain.watching.file_kinds import fault_in, kind_of
+from riffle.domain.watching.file_kinds import kind_of, reason_to_reject
 from riffle.messages.watching import FileKind, Reason
 
 NAMES = {
@@ -49,4 +49,4 @@ STAMPED = "2026-03-01 10:00:01 started\n" * 5
     ],
 )
 def test_the_text_can_give_a_file_away(name, text, reason):
-    assert fault_in(text, name, kind_of(name)) == reason
+    assert reason_to_reject(text, name, kind_of(name)) == reason
