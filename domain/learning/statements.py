@@ -1,4 +1,4 @@
-"""What is said on purpose: statements, and the turns of a conversation."""
+"""Decides whether a statement or a conversation turn is stored, and as what."""
 
 from ...messages.events import Statement, Turn
 from ...messages.memories import Draft
@@ -11,7 +11,7 @@ _ALL_PRIVATE = Rejection("nothing is left once what is private is dropped")
 
 
 def judge_statement(statement: Statement) -> Keep | Rejection:
-    """A statement is meant, so it faces no threshold and is never a duplicate of another."""
+    """A statement is deliberate, so it skips the importance threshold and the duplicate check."""
     if not statement.text.strip():
         return _ALL_PRIVATE
     if reason := ill_shaped(statement.text):

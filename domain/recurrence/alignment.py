@@ -1,4 +1,4 @@
-"""Word alignment: which words of two statements answer to each other, and which are left over."""
+"""Word alignment: which words of two statements correspond, and which are left over."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
@@ -6,21 +6,19 @@ from os.path import commonprefix
 
 import msgspec
 
-from . import thesaurus
-from .stems import stem_of
-from .words import ClaimWord, ParsedClaim, WordClass
+from . import lexicon
+from .words import ClaimWord, ParsedClaim, WordClass, stem_of
 
 _SHARED_ROOT = 4
 _ORDINARY = (WordClass.PLAIN, WordClass.ACTION)
 
-# What an unmatched word weighs beside a plain one that is simply added: less if it may be a
-# rewording, and more if it is a name, a number or code.
+# An unmatched word weighs 1: less if it may be a rewording, more if it is a name, number or code.
 _REWORDED = 0.75
 _SPECIFIC = 1.5
 
 
 class Alignment(msgspec.Struct, frozen=True):
-    """Two readings in one vocabulary: words that answer to each other have the same stem."""
+    """The words of two statements, rewritten so that corresponding words have the same stem."""
 
     first: tuple[ClaimWord, ...]
     second: tuple[ClaimWord, ...]
@@ -29,12 +27,12 @@ class Alignment(msgspec.Struct, frozen=True):
     only_second: tuple[ClaimWord, ...]
 
     def widest_gap(self) -> float:
-        """The heaviest run of words, in either statement, that the other has nothing for."""
+        """The weight of the heaviest run of unmatched words in either statement."""
         reworded = self.only_first and self.only_second
         plain = _REWORDED if reworded else 1.0
         return max(
             (
-                sum(plain if word.sort in _ORDINARY else _SPECIFIC for word in run)
+                sum(plain if word.word_class in _ORDINARY else _SPECIFIC for word in run)
                 for words in (self.first, self.second)
                 for matched, run in groupby(_content(words), lambda w: w.stem in self.shared)
                 if not matched
@@ -55,25 +53,25 @@ def align(first: ParsedClaim, second: ParsedClaim) -> Alignment:
     ours = _joined(_abbreviated(first, second), second.stems)
     theirs = _joined(_abbreviated(second, first), first.stems)
     shared = frozenset(w.stem for w in _content(ours)) & {w.stem for w in _content(theirs)}
-    spare = {word.stem[:_SHARED_ROOT]: word for word in _left_over(ours, shared)}
+    spare = {word.stem[:_SHARED_ROOT]: word for word in _unmatched(ours, shared)}
     renamed = {
-        word.stem: kin.stem
-        for word in _left_over(theirs, shared)
-        if (kin := spare.get(word.stem[:_SHARED_ROOT])) and _akin(kin, word)
+        word.stem: match.stem
+        for word in _unmatched(theirs, shared)
+        if (match := spare.get(word.stem[:_SHARED_ROOT])) and _share_root(match, word)
     }
     theirs = tuple(
         msgspec.structs.replace(word, stem=renamed[word.stem]) if word.stem in renamed else word
         for word in theirs
     )
     shared |= frozenset(renamed.values())
-    return Alignment(ours, theirs, shared, _left_over(ours, shared), _left_over(theirs, shared))
+    return Alignment(ours, theirs, shared, _unmatched(ours, shared), _unmatched(theirs, shared))
 
 
 def _content(words: Sequence[ClaimWord]) -> list[ClaimWord]:
-    return [word for word in words if word.sort is not WordClass.LINK]
+    return [word for word in words if word.word_class is not WordClass.LINK]
 
 
-def _left_over(words: Sequence[ClaimWord], shared: frozenset[str]) -> tuple[ClaimWord, ...]:
+def _unmatched(words: Sequence[ClaimWord], shared: frozenset[str]) -> tuple[ClaimWord, ...]:
     return tuple({w.stem: w for w in _content(words) if w.stem not in shared}.values())
 
 
@@ -89,9 +87,9 @@ def _joined(words: Sequence[ClaimWord], other: frozenset[str]) -> tuple[ClaimWor
     """Write "back end" as one word where the other statement has "backend"."""
     joined: list[ClaimWord] = []
     for word in words:
-        whole = joined[-1].said + word.said if joined else ""
+        whole = joined[-1].text + word.text if joined else ""
         if whole.isalpha() and (stem := stem_of(whole.casefold())) in other:
-            joined[-1] = ClaimWord(whole, stem, WordClass.PLAIN, word.clause, word.denied)
+            joined[-1] = ClaimWord(whole, stem, WordClass.PLAIN, word.clause, word.negated)
         else:
             joined.append(word)
     return tuple(joined)
@@ -99,24 +97,24 @@ def _joined(words: Sequence[ClaimWord], other: frozenset[str]) -> tuple[ClaimWor
 
 def _abbreviated(reading: ParsedClaim, other: ParsedClaim) -> Sequence[ClaimWord]:
     """Write "continuous integration" as "CI" where only the other statement has that."""
-    shorts = {w.said: w for w in other.words if w.said.isupper() and w.stem not in reading.stems}
+    shorts = {w.text: w for w in other.words if w.text.isupper() and w.stem not in reading.stems}
     if not shorts:
         return reading.words
     words = list(reading.words)
-    initials = "".join("." if w.stem in other.stems else w.said.upper()[0] for w in words)
-    for said, short in shorts.items():
-        if len(said) > 1 and said.isalpha() and (at := initials.find(said)) >= 0:
-            whole = ClaimWord(said, short.stem, short.sort, words[at].clause, words[at].denied)
-            words[at : at + len(said)] = [whole]
-            initials = initials.replace(said, ".", 1)
+    initials = "".join("." if w.stem in other.stems else w.text.upper()[0] for w in words)
+    for text, short in shorts.items():
+        if len(text) > 1 and text.isalpha() and (at := initials.find(text)) >= 0:
+            whole = ClaimWord(
+                text, short.stem, short.word_class, words[at].clause, words[at].negated
+            )
+            words[at : at + len(text)] = [whole]
+            initials = initials.replace(text, ".", 1)
     return words
 
 
-def _akin(one: ClaimWord, other: ClaimWord) -> bool:
+def _share_root(one: ClaimWord, other: ClaimWord) -> bool:
     """Whether two words differ only in their endings, as "migrate" and "migration" do."""
     root = len(commonprefix([one.stem, other.stem]))  # noqa: RUF071 (words, not paths)
     endings = {one.stem[root:], other.stem[root:]}
-    return {one.sort, other.sort} <= {
-        *_ORDINARY,
-        WordClass.NAME,
-    } and endings <= thesaurus.DERIVATIONS
+    are_words = {one.word_class, other.word_class} <= {*_ORDINARY, WordClass.NAME}
+    return are_words and endings <= lexicon.DERIVATIONS

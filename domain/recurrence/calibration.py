@@ -23,6 +23,8 @@ class Trial(msgspec.Struct, frozen=True):
 
 
 class Calibration(msgspec.Struct, frozen=True):
+    """Each threshold's trial, and the threshold to use."""
+
     thresholds: tuple[Trial, ...]
     recommended: float
     pairs: int
@@ -38,10 +40,12 @@ def calibrate(tagged: Sequence[tuple[Comparison, bool]]) -> Calibration:
         right = sum(linked)
         precision, recall = right / (len(linked) or 1), right / (restatements or 1)
         trials.append(Trial(threshold, round(precision, 4), round(recall, 4), len(linked)))
-    return Calibration(tuple(trials), max(trials, key=_merit).threshold, len(tagged), restatements)
+    return Calibration(
+        tuple(trials), max(trials, key=_preference).threshold, len(tagged), restatements
+    )
 
 
-def _merit(trial: Trial) -> tuple[float, float, float]:
+def _preference(trial: Trial) -> tuple[float, float, float]:
     """Precision up to its gate, then F-beta, then the stricter threshold."""
     weighted = _BETA_SQUARED * trial.precision + trial.recall
     f_beta = trial.precision * trial.recall / weighted if weighted else 0.0

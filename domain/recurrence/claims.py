@@ -11,7 +11,7 @@ from .comparison import compare, worth_comparing
 
 BOOST = 0.05
 MOST_RESTATED = 20
-"""A claim's thousandth repeat is related to this many of the others, and not to them all."""
+"""The most `restates` relations that one claim gets, however often it was said before."""
 
 _MOST_COMPARED = 24
 _MOST_CONTRADICTED = 5
@@ -22,7 +22,10 @@ _DAY = 86400
 
 
 class Claim(msgspec.Struct, frozen=True):
-    """A statement, correction or note. `waiting` counts boosts that are only recorded so far."""
+    """A statement, correction or note, as recurrence compares it.
+
+    `waiting` counts the boosts that were recorded while recurrence was off.
+    """
 
     seq: int
     id: str
@@ -41,7 +44,7 @@ class Claim(msgspec.Struct, frozen=True):
 
     @property
     def occasion(self) -> str:
-        """Its session. What is said outside any is taken a day at a time."""
+        """Its session. Claims without one count as one session for each UTC day."""
         return self.session or f"day {int(self.created_at // _DAY)}"
 
     @property
@@ -61,7 +64,7 @@ class Contradiction(NamedTuple):
 
 
 class RecurrenceResult(msgspec.Struct, frozen=True):
-    """`agreeing` has the canonical first, and `clashes` the closest."""
+    """The earlier claims that a new one restates, canonical first, and those it contradicts."""
 
     agreeing: Sequence[Claim] = ()
     recurs: bool = False
@@ -70,7 +73,7 @@ class RecurrenceResult(msgspec.Struct, frozen=True):
 
 
 def takes_part(claim: Claim) -> bool:
-    """A correction has substance however short it is, since it was parsed as one."""
+    """Whether a claim is compared at all. A parsed correction is, however short."""
     needs_substance = claim.source == "hook" and claim.kind == "statement"
     return not ill_shaped(claim.text) and (not needs_substance or has_substance(claim.text))
 
@@ -84,7 +87,7 @@ def find_recurrence(
     new: Claim, neighbours: Sequence[Neighbour], threshold: float, min_sessions: int
 ) -> RecurrenceResult:
     """Compare `new` with earlier statements and corrections of its project."""
-    ranked = sorted(neighbours, key=lambda near: (-near.cosine, _standing(near.claim)))
+    ranked = sorted(neighbours, key=lambda near: (-near.cosine, _canonical_order(near.claim)))
     agreeing, clashes = [], []
     for place, (earlier, cosine) in enumerate(ranked):
         is_in_reach = place < _MOST_COMPARED or earlier.has_recurred
@@ -96,7 +99,7 @@ def find_recurrence(
                 clashes.append(Contradiction(earlier, cosine, comparison.conflict.reason))
     # A vague statement can agree with both sides of a conflict, and must not join them.
     disputed = {clash.claim.cluster for clash in clashes}
-    agreeing = sorted((s for s in agreeing if s.cluster not in disputed), key=_standing)
+    agreeing = sorted((s for s in agreeing if s.cluster not in disputed), key=_canonical_order)
     # Once a cluster has been merged its canonical stands alone, and it can still recur.
     recurs = len({earlier.occasion for earlier in agreeing}) >= min_sessions or any(
         earlier.has_recurred for earlier in agreeing
@@ -117,6 +120,6 @@ def most_related(new: Claim, neighbours: Sequence[Neighbour]) -> Neighbour | Non
     return None
 
 
-def _standing(claim: Claim) -> tuple[float, float, int]:
-    """Highest confidence, then oldest. A soak picks the same canonical as a live run would."""
+def _canonical_order(claim: Claim) -> tuple[float, float, int]:
+    """Highest confidence, then oldest. Recorded boosts count, so a soak picks as a live run."""
     return -boosted(claim.confidence, claim.source, claim.waiting), *claim.age_order

@@ -4,7 +4,7 @@ import msgspec
 
 from .alignment import Alignment, align
 from .conflict import Conflict, conflict_in
-from .words import LONGEST_READ, WordClass, read
+from .words import LONGEST_READ, WordClass, parse_claim
 
 # The model's distance is stretched by the longest run of words that one statement has and the
 # other lacks. Scattered single words are a paraphrase; several in a row are another claim.
@@ -13,8 +13,8 @@ _STRETCH_PER_WORD = 0.3
 _WIDEST_GAP = 5
 _DILUTION = 0.25
 
-# A changed word moves the vectors apart, so a conflict is looked for further out than a
-# restatement is, as a multiple of the threshold's distance, if it is the only difference.
+# A changed word moves the vectors apart. So when the conflict is the only difference, it counts
+# up to these multiples of the threshold's cosine distance.
 _REACH = 1.7
 _CERTAIN_REACH = 3.0
 _ROUNDING = 0.005
@@ -22,7 +22,10 @@ _SAME_VECTOR = 0.9999
 
 
 class Comparison(msgspec.Struct, frozen=True):
-    """`closeness` is the cosine corrected by word alignment, or 0 if the two may disagree."""
+    """What two statements are to each other, at whatever threshold is asked for.
+
+    `closeness` is the cosine corrected by word alignment, or 0 if the two may disagree.
+    """
 
     cosine: float
     closeness: float
@@ -48,7 +51,7 @@ def compare(first: str, second: str, cosine: float) -> Comparison:
     """Weigh two statements, given the cosine of their vectors."""
     if first == second:
         return Comparison(cosine, 1.0)
-    pair = align(read(first), read(second))
+    pair = align(parse_claim(first), parse_claim(second))
     if conflict := conflict_in(pair):
         return Comparison(cosine, 0.0, conflict, _otherwise_alike(pair, conflict))
     if first[LONGEST_READ:] != second[LONGEST_READ:] or any(doubt(pair) for doubt in _DOUBTS):
@@ -60,36 +63,40 @@ def compare(first: str, second: str, cosine: float) -> Comparison:
 
 def _stretch(pair: Alignment) -> float:
     stretch = _STRETCH + _STRETCH_PER_WORD * min(pair.widest_gap(), _WIDEST_GAP)
-    spare = [word.sort for word in pair.only_first + pair.only_second]
+    spare = [word.word_class for word in pair.only_first + pair.only_second]
     if len(spare) == 2 and WordClass.ACTION not in spare and any(pair.replacements()):
-        # One noun has replaced another, and each word around them has diluted their distance.
+        # One noun replaces another. The longer the sentence, the less that moves its vector.
         return max(stretch, _DILUTION * len(pair.shared))
     # One word in common is too little to overrule the model.
     return stretch if len(pair.shared) > 1 else max(stretch, 1.0)
 
 
 def _otherwise_alike(pair: Alignment, conflict: Conflict) -> bool:
-    """Whether the conflict is all that differs, but for one word that narrows no denial."""
+    """Whether, apart from the conflict, at most one word differs, and it is not negated."""
     rest = [word for word in pair.only_first + pair.only_second if word not in conflict.words]
-    return bool(pair.shared) and len(rest) <= 1 and not any(word.denied for word in rest)
+    return bool(pair.shared) and len(rest) <= 1 and not any(word.negated for word in rest)
 
 
 def _little_shared(pair: Alignment) -> bool:
-    """With so few words in common, the guard has had nothing to go on."""
+    """Too few words are shared for the conflict guard to judge by."""
     return len(pair.shared) * 2 <= min(len(pair.only_first), len(pair.only_second))
 
 
-def _denied_replacement(pair: Alignment) -> bool:
+def _negated_replacement(pair: Alignment) -> bool:
     """Only a dictionary could tell whether "quick" is "not slow" or "not speedy"."""
-    denies = [any(word.denied for word in words) for words in (pair.first, pair.second)]
-    return denies[0] != denies[1] and any(a.denied != b.denied for a, b in pair.replacements())
+    denies = [any(word.negated for word in words) for words in (pair.first, pair.second)]
+    return denies[0] != denies[1] and any(a.negated != b.negated for a, b in pair.replacements())
 
 
 def _number_added(pair: Alignment) -> bool:
     """All else being equal, "two hours" is not "an hour"."""
     spare = pair.only_first + pair.only_second
-    return len(spare) == 1 and spare[0].sort is WordClass.NUMBER and spare[0].said.lower() != "one"
+    return (
+        len(spare) == 1
+        and spare[0].word_class is WordClass.NUMBER
+        and spare[0].text.lower() != "one"
+    )
 
 
 # Cases in which the vectors cannot be trusted, although the guard has found no conflict.
-_DOUBTS = (_little_shared, _denied_replacement, _number_added)
+_DOUBTS = (_little_shared, _negated_replacement, _number_added)

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from . import grammar, thesaurus
+from . import lexicon
 from .alignment import Alignment
-from .stems import stem_of
-from .words import ClaimWord, WordClass
+from .words import ClaimWord, WordClass, stem_of
 
-_GROUPS = [frozenset(map(stem_of, group)) for group in thesaurus.RIVALS]
-_RIVALS = {
+_GROUPS = [frozenset(map(stem_of, group)) for group in lexicon.ALTERNATIVES]
+_ALTERNATIVES = {
     stem: sorted(rival for group in _GROUPS if stem in group for rival in group)
     for stem in frozenset[str]().union(*_GROUPS)
 }
@@ -21,11 +20,14 @@ _LONGEST_SWAP = 24
 
 
 class Conflict(msgspec.Struct, frozen=True):
-    """`reason` quotes neither statement. `words` are the two that clash, where two do."""
+    """How two statements disagree, and the two words that clash, if it comes down to two.
+
+    `reason` quotes neither statement, so that it can outlive one that is forgotten.
+    """
 
     reason: str
     words: tuple[ClaimWord, ...] = ()
-    # Two names may as well be two subjects, of which the same thing is true.
+    # False for two names, which may be two subjects of which the same thing is true.
     certain: bool = True
 
 
@@ -35,12 +37,12 @@ def conflict_in(pair: Alignment) -> Conflict | None:
 
 
 def _negation(pair: Alignment) -> Conflict | None:
-    ours, theirs = _denied(pair.first, pair.shared), _denied(pair.second, pair.shared)
+    ours, theirs = _negated(pair.first, pair.shared), _negated(pair.second, pair.shared)
     if ours - theirs and theirs - ours and not (ours & theirs and _one_clause(pair, ours | theirs)):
         return Conflict("Each rules out what the other asks for.")
     # "A cache is not used" and "no cache is used" deny different stretches of the same claim.
     silent = pair.second if ours else pair.first
-    if not (ours and theirs) and (ours | theirs) - {w.stem for w in silent if w.denied}:
+    if not (ours and theirs) and (ours | theirs) - {w.stem for w in silent if w.negated}:
         return Conflict("One denies what the other says.")
     return None
 
@@ -53,9 +55,9 @@ def _one_clause(pair: Alignment, stems: frozenset[str]) -> bool:
     )
 
 
-def _denied(words: Sequence[ClaimWord], shared: frozenset[str]) -> frozenset[str]:
-    """The shared stems that are denied each time they occur."""
-    return shared - {word.stem for word in words if not word.denied}
+def _negated(words: Sequence[ClaimWord], shared: frozenset[str]) -> frozenset[str]:
+    """The shared stems that are negated each time they occur."""
+    return shared - {word.stem for word in words if not word.negated}
 
 
 def _numbers(pair: Alignment) -> Conflict | None:
@@ -63,37 +65,37 @@ def _numbers(pair: Alignment) -> Conflict | None:
     return Conflict("A number or version differs.", words) if words else None
 
 
-def _one_of_each(pair: Alignment, sort: WordClass) -> tuple[ClaimWord, ...]:
+def _one_of_each(pair: Alignment, word_class: WordClass) -> tuple[ClaimWord, ...]:
     ours, theirs = (
-        [word for word in words if word.sort is sort]
+        [word for word in words if word.word_class is word_class]
         for words in (pair.only_first, pair.only_second)
     )
     return (ours[0], theirs[0]) if ours and theirs else ()
 
 
-def _rivals(pair: Alignment) -> Conflict | None:
+def _alternatives(pair: Alignment) -> Conflict | None:
     theirs = {word.stem: word for word in pair.only_second}
     for word in pair.only_first:
-        for stem in _rivals_of(word):
+        for stem in _alternatives_to(word):
             # "Not on Fridays" sits well with "on Mondays".
-            if (rival := theirs.get(stem)) and rival.denied == word.denied:
-                return Conflict("They name different choices.", (word, rival), not word.denied)
+            if (rival := theirs.get(stem)) and rival.negated == word.negated:
+                return Conflict("They name different choices.", (word, rival), not word.negated)
     return None
 
 
-def _rivals_of(word: ClaimWord) -> Iterator[str]:
-    yield from _RIVALS.get(word.stem, ())
-    said = word.said.lower()
-    for prefix in thesaurus.REVERSING_PREFIXES:
-        if len(said) >= _SHORTEST_REVERSED and word.sort is not WordClass.NUMBER:
-            yield stem_of(prefix + said)
-        if said.startswith(prefix) and len(said) - len(prefix) >= _SHORTEST_REVERSED:
-            yield stem_of(said.removeprefix(prefix))
+def _alternatives_to(word: ClaimWord) -> Iterator[str]:
+    yield from _ALTERNATIVES.get(word.stem, ())
+    text = word.text.lower()
+    for prefix in lexicon.REVERSING_PREFIXES:
+        if len(text) >= _SHORTEST_REVERSED and word.word_class is not WordClass.NUMBER:
+            yield stem_of(prefix + text)
+        if text.startswith(prefix) and len(text) - len(prefix) >= _SHORTEST_REVERSED:
+            yield stem_of(text.removeprefix(prefix))
 
 
 def _directions(pair: Alignment) -> Conflict | None:
     ours, theirs = _links(pair.first), _links(pair.second)
-    for one, other in thesaurus.RIVAL_LINKS:
+    for one, other in lexicon.OPPOSITE_LINKS:
         for a, b in ((one, other), (other, one)):
             if (ours[a] - theirs[a]) & (theirs[b] - ours[b]):
                 return Conflict("They point in opposite directions.")
@@ -105,7 +107,7 @@ def _links(words: Sequence[ClaimWord]) -> defaultdict[str, set[str]]:
     leads_to: defaultdict[str, set[str]] = defaultdict(set)
     following = ""
     for word in reversed(words):
-        if word.sort is WordClass.LINK:
+        if word.word_class is WordClass.LINK:
             leads_to[word.stem].add(following)
         else:
             following = word.stem
@@ -136,7 +138,7 @@ def _swap(pair: Alignment) -> Conflict | None:
     if len(ours) != len(theirs) or not differing or differing[-1] - differing[0] > _LONGEST_SWAP:
         return None
     span = slice(differing[0], differing[-1] + 1)
-    if ours[span.start] in grammar.LINKS and theirs[span.start] in grammar.LINKS:
+    if ours[span.start] in lexicon.LINKS and theirs[span.start] in lexicon.LINKS:
         return None  # each has moved with its own link: "from A to B", "to B from A"
     middles = list(_middles(ours[span], theirs[span]))
     if middles and not any(_SYMMETRIC.issuperset(middle) for middle in middles):
@@ -149,7 +151,7 @@ def _skeleton(words: Sequence[ClaimWord], shared: frozenset[str]) -> list[str]:
     return [
         word.stem
         for word, following in zip(words, [*words[1:], *words[-1:]], strict=True)
-        if word.stem in shared or (word.sort is WordClass.LINK and following.stem in shared)
+        if word.stem in shared or (word.word_class is WordClass.LINK and following.stem in shared)
     ]
 
 
@@ -164,15 +166,16 @@ def _names(pair: Alignment) -> Conflict | None:
     clashes = [
         words
         for words in pair.replacements()
-        if (sorts := {word.sort for word in words}) == {WordClass.NAME} or WordClass.CODE in sorts
+        if (classes := {word.word_class for word in words}) == {WordClass.NAME}
+        or WordClass.CODE in classes
     ]
     # Out of place, a name on each side is a clash only when little else differs.
     few = max(len(pair.only_first), len(pair.only_second)) <= 2
     moved = [_one_of_each(pair, WordClass.CODE), _one_of_each(pair, WordClass.NAME) if few else ()]
     for words in (*clashes, *moved):
-        if words and words[0].denied == words[1].denied:
+        if words and words[0].negated == words[1].negated:
             return Conflict("A name or identifier differs.", words, certain=False)
     return None
 
 
-_GUARDS = (_negation, _numbers, _rivals, _directions, _sequence, _swap, _names)
+_GUARDS = (_negation, _numbers, _alternatives, _directions, _sequence, _swap, _names)

@@ -9,7 +9,7 @@ MAX_BOOST_RATE = 0.25
 MIN_PRECISION = 0.8
 CANONICALS_TO_JUDGE = 20
 
-# Three saves and one boost are over the gate, and yet no cause for alarm.
+# With fewer saves than this the rate means little: one boost in three is over the gate.
 _SAVES_TO_WARN = 20
 
 

@@ -26,7 +26,7 @@ def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterat
         yield Proposal(
             key=f"note:{canonical.cluster}",
             type="note",
-            title=_quoted(canonical),
+            title=_title(canonical),
             reason=f"Said in {sessions} sessions." if sessions > 1 else "Said again.",
             memories=ids,
             score=0.5 + 0.4 * weight,
@@ -34,7 +34,7 @@ def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterat
     yield Proposal(
         key=f"merge:{canonical.cluster}:{merged}",
         type="merge",
-        title=_quoted(canonical),
+        title=_title(canonical),
         reason=f"{len(members)} memories say the same thing.",
         memories=ids,
         score=0.3 + 0.4 * weight,
@@ -43,16 +43,16 @@ def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterat
 
 def for_conflict(new: Claim, cluster: str, clashes: Sequence[Contradiction]) -> Iterator[Proposal]:
     """One item, about the closest memory that `new` contradicts, and its restatements."""
-    standing = [clash for clash in clashes if not clash.claim.is_superseded]
-    if new.is_superseded or not standing:
+    current = [clash for clash in clashes if not clash.claim.is_superseded]
+    if new.is_superseded or not current:
         return
-    other, cosine, reason = standing[0]
-    sides = [new, *(clash.claim for clash in standing if clash.claim.cluster == other.cluster)]
+    other, cosine, reason = current[0]
+    sides = [new, *(clash.claim for clash in current if clash.claim.cluster == other.cluster)]
     sides.sort(key=lambda claim: claim.age_order, reverse=True)
     yield Proposal(
-        key=_between("conflict", cluster, other.cluster),
+        key=_pair_key("conflict", cluster, other.cluster),
         type="conflict",
-        title=_quoted(sides[0]),
+        title=_title(sides[0]),
         reason=reason,
         memories=tuple(claim.id for claim in sides),
         score=min(1.0, 0.5 + 0.5 * cosine),
@@ -62,18 +62,18 @@ def for_conflict(new: Claim, cluster: str, clashes: Sequence[Contradiction]) -> 
 def for_link(new: Claim, cluster: str, related: Neighbour | None) -> Iterator[Proposal]:
     if related and not (new.is_superseded or related.claim.is_superseded):
         yield Proposal(
-            key=_between("link", cluster, related.claim.cluster),
+            key=_pair_key("link", cluster, related.claim.cluster),
             type="link",
-            title=_quoted(new),
+            title=_title(new),
             reason="These belong to different projects, and are close in meaning.",
             memories=(new.id, related.claim.id),
             score=0.4 * related.cosine,
         )
 
 
-def _between(type: str, *clusters: str) -> str:
+def _pair_key(type: str, *clusters: str) -> str:
     return ":".join((type, *sorted(clusters)))
 
 
-def _quoted(claim: Claim) -> str:
+def _title(claim: Claim) -> str:
     return one_line(claim.text, _TITLE_LENGTH)

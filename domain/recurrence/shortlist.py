@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .words import read
+from .words import parse_claim
 
 USES_READ = 300
 """How many of a word's latest uses are looked at."""
@@ -27,12 +27,12 @@ def word_keys(text: str) -> list[int]:
 
     The lowest hashes are kept, so that two long statements keep mostly the same words.
     """
-    stems = sorted(read(text).stems)
+    stems = sorted(parse_claim(text).stems)
     return sorted({*sorted(map(key_of, stems))[:_WORDS_KEPT], key_of(f"{stems or text}")})
 
 
 def shortlist(uses: Iterable[Sequence[int]], size: int) -> list[int]:
-    """From the memories that use each word, those with the most and rarest, then the newest."""
+    """The best `size` of the memories that use each word: most and rarest words, then newest."""
     found = [seqs for seqs in uses if seqs]
     if not found:
         return []

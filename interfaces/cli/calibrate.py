@@ -110,7 +110,7 @@ def _ask_about(pairs: Sequence[Json]) -> Iterator[tuple[Json, bool]]:
 
 
 def _ask(question: str, choices: str) -> str:
-    """One of `choices`, and the last of them once the input has ended."""
+    """Ask until one of `choices` is given. The end of the input counts as the last choice."""
     while True:
         click.echo(f"{question} [{'/'.join(choices)}] ", nl=False, err=True)
         line = sys.stdin.buffer.readline().decode(errors="replace") if sys.stdin else ""
@@ -127,8 +127,10 @@ def _print_calibration(result: "Calibration") -> None:
         ("threshold", "linked", "precision", "recall", ""),
         (
             (
-                *(f"{trial.threshold:.2f}", trial.linked),
-                *(f"{trial.precision:.2f}" if trial.linked else "-", f"{trial.recall:.2f}"),
+                f"{trial.threshold:.2f}",
+                trial.linked,
+                f"{trial.precision:.2f}" if trial.linked else "-",
+                f"{trial.recall:.2f}",
                 click.style("recommended", fg="green") * (trial.threshold == result.recommended),
             )
             for trial in result.thresholds
@@ -162,7 +164,7 @@ def _judge_canonicals(client: Client, as_json: bool) -> None:
 
 
 def _turn_on(client: Client) -> None:
-    """In `config.toml`, with its comments kept, and in the running service."""
+    """Enable recurrence in `config.toml`, keeping its comments, and in the running service."""
     import tomlkit
 
     from ...base.atomic import write_durably

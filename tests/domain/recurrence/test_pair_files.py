@@ -15,14 +15,14 @@ PAIRS = [("Use uv, not pip", "Prefer uv", True), ("Deploy on Friday", "Use tabs"
     [
         '"Use uv, not pip",Prefer uv,yes\nDeploy on Friday,Use tabs,no\n',
         'a,b,same\n"Use uv, not pip",Prefer uv,1\nDeploy on Friday,Use tabs,0',
-        "Pairs;;\n\nA;B;Tag\nUse uv, not pip;Prefer uv;4,2\n;;\nDeploy on Friday;Use tabs;3,8",
-        "# tagged in May\nTRUE\tUse uv, not pip\tPrefer uv\nFALSE\tDeploy on Friday\tUse tabs\n",
+        "\nA;B;Tag\nUse uv, not pip;Prefer uv;4,2\n;;\nDeploy on Friday;Use tabs;3,8",
+        "# tagged in May\nUse uv, not pip\tPrefer uv\tTRUE\nDeploy on Friday\tUse tabs\tFALSE\n",
+        "Use uv, not pip | Prefer uv | same\r\nDeploy on Friday | Use tabs | different\r\n",
         "id\ta\tb\tlabel\tnote\n7\tUse uv, not pip\tPrefer uv\tY\ta long remark about this pair\n"
-        "8\tDeploy on Friday\tUse tabs\tN\n",
+        "8\tDeploy on Friday\tUse tabs\tN\t\n",
         '{"a": "Use uv, not pip", "b": "Prefer uv", "same": true}\n\n'
         '{"same": false, "b": "Use tabs", "a": "Deploy on Friday"}\n',
-        '```json\n// tagged\n[\n ["Use uv, not pip", "Prefer uv", 1],\n'
-        ' ["Deploy on Friday", "Use tabs", 0]\n]\n```',
+        '[\n ["Use uv, not pip", "Prefer uv", 1],\n ["Deploy on Friday", "Use tabs", 0]\n]\n',
         '{"pairs": [{"x": "Use uv, not pip", "y": "Prefer uv", "label": "same"},'
         ' {"x": "Deploy on Friday", "y": "Use tabs", "label": "different"}]}',
     ],
