@@ -21,6 +21,8 @@ __riffle_record() {
     fi
     if [[ $entry != "$__riffle_entry" && $entry =~ $shape ]] && ((BASH_REMATCH[2] >= since)); then
         local number=${BASH_REMATCH[1]} line=${BASH_REMATCH[3]} cwd=$__riffle_cwd
+        # Read here: in the background job, a later command's clock could come first.
+        local now=${EPOCHREALTIME-}
         if [[ $line == "$previous" && $__riffle_control != "$__riffle_lenient" ]] &&
             [[ $__riffle_control != *erasedups* ]]; then
             builtin history -d "$number"
@@ -29,7 +31,7 @@ __riffle_record() {
             line=${line//\\/\\\\} cwd=${cwd//\\/\\\\}
             line=${line//\"/\\\"} cwd=${cwd//\"/\\\"}
             (builtin printf '{"version":1,"session":"%s","time":"%s","status":%d,"cwd":"%s","command":"%s"}' \
-                "$RIFFLE_SESSION" "${EPOCHREALTIME-}" "$code" "$cwd" "$line" |
+                "$RIFFLE_SESSION" "$now" "$code" "$cwd" "$line" |
                 __riffle_hook &) >/dev/null 2>&1
         fi
     fi

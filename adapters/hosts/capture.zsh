@@ -11,12 +11,14 @@ __riffle_record() {
     local code=$?
     emulate -L zsh
     local line=${__riffle_line-} cwd=${__riffle_cwd-}
+    # Read here: in the background job, a later command's clock could come first.
+    local now=${EPOCHREALTIME-}
     typeset -g __riffle_line=
     [[ -n $line && $line != [[:space:]\#]* ]] || return 0
     line=${line//\\/\\\\} cwd=${cwd//\\/\\\\}
     line=${line//\"/\\\"} cwd=${cwd//\"/\\\"}
     (builtin printf '{"version":1,"session":"%s","time":"%s","status":%d,"cwd":"%s","command":"%s"}' \
-        "$RIFFLE_SESSION" "${EPOCHREALTIME-}" "$code" "$cwd" "$line" |
+        "$RIFFLE_SESSION" "$now" "$code" "$cwd" "$line" |
         __riffle_hook &!) >/dev/null 2>&1
 }
 
