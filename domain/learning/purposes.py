@@ -168,8 +168,9 @@ def edited_by(command: Command) -> tuple[str, ...]:
 
 
 def at_work(commands: Sequence[Command]) -> list[Command]:
-    """The commands that a line is there for, without its `cd` and its `| tail`."""
-    return [command for command in commands if purpose_of(command) not in ("look", "move")]
+    """The commands that a line is there for, without its `cd`, `| tail` and `$(mktemp)`."""
+    working = [command for command in commands if purpose_of(command) not in ("look", "move")]
+    return [command for command in working if not command.substituted] or working
 
 
 def are_rivals(one: str, other: str) -> bool:

@@ -1,22 +1,27 @@
 """Reads a shell command line as the simple commands that it runs.
 
-The reader is forgiving, since failed lines are often malformed: it never raises and expands
-nothing.
+tree-sitter parses it. Failed lines are often malformed, so the commands are gathered from the
+tree's tokens, which survive a syntax error. Nothing is expanded, and nothing raises.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import dropwhile, islice
 
+import tree_sitter_bash
 from msgspec import Struct
 from msgspec.structs import replace
+from tree_sitter import Language, Node, Parser
 
 from .tables import words
 
 _LONGEST_LINE = 16_384
 _MOST_COMMANDS = 100
 _DEEPEST_NESTING = 4
+_CHUNK_BYTES = 64
+_PARSING_BUDGET = 1_500  # in chunks read; the longest line is 256 of them
+_COST_OF_PROGRESS = 50  # tree-sitter reports progress every hundred steps
 
 
 class Command(Struct, frozen=True):
@@ -28,6 +33,8 @@ class Command(Struct, frozen=True):
     fed: str = ""  # what a here-document or an earlier `echo` gives it to read
     writes: tuple[str, ...] = ()  # files that its output is sent to
     joiner: str = ""  # the operator that follows it
+    typed: tuple[str, ...] = ()  # its words with quotes, variables and launchers; no redirections
+    substituted: bool = False  # whether it is inside `$(…)`, backticks or `<(…)`
 
     @property
     def program(self) -> str:
@@ -71,6 +78,7 @@ _GLOBAL_OPTIONS = {
     "docker-compose": words("-f --file -p"),
 }
 
+_PLAIN = (words(""), 0)
 _IN_CONTAINER = (words("-e --env -u --user -w --workdir"), 1)
 # Each launcher's options that take a value, and how many operands come before the real command.
 _LAUNCHERS: dict[tuple[str, ...], tuple[frozenset[str], int]] = {
@@ -89,26 +97,26 @@ _LAUNCHERS: dict[tuple[str, ...], tuple[frozenset[str], int]] = {
     ("docker", "compose", "exec"): _IN_CONTAINER,
     ("docker-compose", "exec"): _IN_CONTAINER,
     ("kubectl", "exec"): (words("-n --namespace -c --container"), 1),
-    **{
-        tuple(launcher.split()): (frozenset(), 0)
-        for launcher in (
-            *("time", "nohup", "exec", "stdbuf", "bunx", "python -m", "py -m", "bundle exec"),
-            *("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "pixi run"),
-            *("npm exec", "pnpm exec", "pnpm dlx", "yarn dlx"),
-        )
-    },
+    **{(name,): _PLAIN for name in words("time nohup exec stdbuf bunx")},
+    **{(name, "-m"): _PLAIN for name in words("python py")},
+    **{(name, "run"): _PLAIN for name in words("poetry pipenv pdm hatch pipx pixi")},
+    **{(name, "exec"): _PLAIN for name in words("bundle npm pnpm")},
+    **{(name, "dlx"): _PLAIN for name in words("pnpm yarn")},
 }
 
-_PIECE = r"""'[^']*+'?|"(?:[^"\\]|\\.)*+"?|\\.?|`[^`]*+`?|\$\((?:[^()]|\([^()]*+\))*+\)?"""
-_TOKEN = re.compile(
-    r"(?P<blank>[^\S\n]+|\\\n|#[^\n]*)"
-    r"|(?P<redirect>(?:\d|&)?(?:<<<|<<|>>|>&|<&|>\||>|<))"
-    r"|(?P<joiner>&&|\|\||\|&?|[;&()\n])"
-    rf"|(?P<word>(?:{_PIECE}|[^\s;&|()<>])++)",
-    re.S,
-)
+_BASH = Language(tree_sitter_bash.language())
+_SUBSTITUTIONS = words("command_substitution process_substitution")
+# Nodes that are part of one word, whatever blanks and operators they hold.
+_WORD_PARTS = _SUBSTITUTIONS | words("""
+    string translated_string expansion arithmetic_expansion brace_expression array heredoc_body
+    """)
+# Their own words are names and patterns, not commands.
+_HEADERS = words("for_statement case_statement case_item function_definition")
+_JOINERS = words("&& || | |& ; ;; & ( )")
+_REDIRECTIONS = words("< > >> >| &> &>> >& <& << <<- <<<")
+# The grammar would take the operator in `<<EOF|sh` for a part of the delimiter.
+_CROWDED_DELIMITER = re.compile(r"<<-? ?[A-Za-z_]++(?=[;|&>])")
 _QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]|\\.)*+)"?|\\(.)""", re.S)
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? ?(['"\\]?)([A-Za-z_]\w*)['"]?""")
 
 
 @lru_cache(maxsize=512)  # every rule asks for it
@@ -117,64 +125,134 @@ def _program(name: str) -> str:
 
 
 def read(line: str) -> tuple[Command, ...]:
-    """Every simple command of `line`, in order."""
+    """Every simple command of `line`, in order. Substituted ones come before their pipeline."""
     return _read(line[:_LONGEST_LINE], 0)
 
 
 @lru_cache(maxsize=256)
 def _read(line: str, depth: int) -> tuple[Command, ...]:
-    commands: list[Command] = []
-    for command in islice(_simple_commands(line), _MOST_COMMANDS):
-        if commands and commands[-1].joiner == "|" and not command.fed:
-            source = commands[-1]
-            echoed = " ".join(source.operands) if source.program in ("echo", "printf") else ""
-            command = replace(command, fed=echoed or source.fed)
-        commands += _launched(command, depth)
-    return tuple(commands)
+    source = _CROWDED_DELIMITER.sub(r"\g<0> ", line).encode(errors="replace")
+    nodes = _parse(source + b"\n").children  # the newline ends an unclosed here-document
+    return tuple(islice(_commands_in(nodes, source, depth), _MOST_COMMANDS))
 
 
-def _simple_commands(line: str) -> Iterator[Command]:
-    line, documents = _without_here_documents(line)
-    argv: list[str] = []
+def _parse(source: bytes) -> Node:
+    """The syntax tree. Error recovery is quadratic, so the input ends once a budget is spent."""
+    budget = _PARSING_BUDGET
+
+    def chunk(offset: int, _point: object) -> bytes:
+        nonlocal budget
+        budget -= 1
+        return source[offset : offset + _CHUNK_BYTES] if budget > 0 else b""
+
+    def progress(_offset: int, _has_error: bool) -> bool:
+        nonlocal budget
+        budget -= _COST_OF_PROGRESS
+        return False
+
+    return Parser(_BASH).parse(chunk, progress_callback=progress).root_node
+
+
+def _commands_in(nodes: list[Node], source: bytes, depth: int) -> Iterator[Command]:
+    pipeline: list[Command] = []
+    for command, parts in _simple_commands(nodes, source):
+        for inner in _substitutions(parts) if depth < _DEEPEST_NESTING else ():
+            for one in _commands_in(inner.children[1:-1], source, depth + 1):
+                yield replace(one, substituted=True)
+        if command.name and pipeline and not command.fed:
+            last = pipeline[-1]
+            echoed = " ".join(last.operands) if last.program in ("echo", "printf") else ""
+            command = replace(command, fed=echoed or last.fed)
+        pipeline += _launched(command, depth) if command.name else ()
+        if command.joiner != "|":
+            yield from pipeline
+            pipeline = []
+    yield from pipeline
+
+
+def _simple_commands(nodes: list[Node], source: bytes) -> Iterator[tuple[Command, list[Node]]]:
+    """Each command as it is written, with the nodes of its words. Its name may be empty."""
+    tokens = list(_tokens(nodes))
+    bodies = (token for token, _ in tokens if token.type == "heredoc_body")
+    typed: list[str] = []
+    parts: list[Node] = []
     writes: list[str] = []
-    fed = redirect = ""
-    for kind, text in [*((t.lastgroup, t[0]) for t in _TOKEN.finditer(line)), ("joiner", "")]:
-        if kind == "redirect":
-            redirect = text
-        elif kind == "word":
-            word = _unquoted(text)
-            if not redirect:
-                argv.append(word)
-            elif redirect.endswith("<<"):
-                fed = documents.get(word, word)
-            elif redirect.endswith(">") and not word.startswith("/dev/"):
-                writes.append(word)
-            redirect = ""
-        elif kind == "joiner":
-            if argv := _from_program(argv):
-                joiner = "|" if text == "|&" else text
-                yield Command(argv[0], tuple(argv[1:]), (), fed, tuple(writes), joiner)
-            argv, writes, fed, redirect = [], [], "", ""
+    fed = redirection = ""
+    for text, word in [*_words(tokens, source), ("", [])]:
+        parts += word
+        if word and not redirection:
+            typed.append(text)
+        elif word:
+            if redirection == "<<<":
+                fed = _unquoted(text)
+            elif redirection.startswith("<<") and (body := next(bodies, None)):
+                fed = _text(source, body.start_byte, body.end_byte).removesuffix("\n")
+                parts.append(body)
+            elif redirection.endswith((">", ">|")) and not text.startswith("/dev/"):
+                writes.append(_unquoted(text))
+            redirection = ""
+        elif text in _REDIRECTIONS:
+            redirection = text
+        elif parts:
+            name, *arguments = _from_program([_unquoted(one) for one in typed]) or [""]
+            joiner = "|" if text == "|&" else text
+            shown = tuple(dropwhile(_KEYWORDS.__contains__, typed))
+            yield Command(name, tuple(arguments), (), fed, tuple(writes), joiner, shown), parts
+            typed, parts, writes, fed, redirection = [], [], [], "", ""
 
 
-def _without_here_documents(line: str) -> tuple[str, dict[str, str]]:
-    """Lifts the bodies out first, since the quotes in them are only text."""
-    kept: list[str] = []
-    documents: dict[str, str] = {}
-    rows = iter(line.split("\n"))
-    for row in rows:
-        opening = _HERE_DOCUMENT.search(row)
-        if opening and (opening[1] or opening[2].isupper()):
-            body = []
-            for following in rows:
-                if following.strip() == opening[2]:
-                    break
-                body.append(following)
-            label = f"{opening[2]}.{len(documents)}"
-            documents[label] = "\n".join(body)
-            row = f"{row[: opening.start()]}<<{label}{row[opening.end() :]}"
-        kept.append(row)
-    return "\n".join(kept), documents
+def _tokens(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
+    """The leaves below `nodes` in order, each with its parent's type. It does not recurse."""
+    pending = [(node, "") for node in reversed(nodes)]
+    while pending:
+        node, parent = pending.pop()
+        if node.type in _WORD_PARTS or not node.child_count:
+            yield node, parent
+        elif any(child.type == "((" for child in node.children[:2]):  # arithmetic, or its `for`
+            pending += ((body, "") for body in node.children_by_field_name("body"))
+        else:
+            kind = parent if node.type in ("concatenation", "simple_expansion") else node.type
+            pending += ((child, kind) for child in reversed(node.children))
+
+
+def _words(tokens: list[tuple[Node, str]], source: bytes) -> list[tuple[str, list[Node]]]:
+    """Touching tokens joined into words, with their nodes. An operator or a newline has none."""
+    found: list[tuple[str, list[Node]]] = []
+    end = tokens[0][0].start_byte if tokens else 0
+    for token, parent in tokens:
+        gap = _text(source, end, token.start_byte).replace("\\\n", "")
+        text, end = _text(source, token.start_byte, token.end_byte), max(end, token.end_byte)
+        if gap.strip() == "-":  # the grammar drops it from `python - <<EOF`
+            found.append(("-", [token]))
+        if "\n" in gap:
+            found.append(("\n", []))
+        if text in _JOINERS | _REDIRECTIONS and not parent.endswith("_expression"):
+            found.append((text, []))
+        elif token.type in ("comment", "file_descriptor", "heredoc_body", "heredoc_end"):
+            continue
+        elif parent in _HEADERS:
+            found += [("for", [token]), (";", [])]
+        elif not gap and found and found[-1][1]:
+            found[-1][1].append(token)
+            found[-1] = (found[-1][0] + text, found[-1][1])
+        elif text:
+            found.append((text, [token]))
+    return found
+
+
+def _substitutions(nodes: list[Node]) -> Iterator[Node]:
+    """The outermost command substitutions among and below `nodes`."""
+    pending = nodes[::-1]
+    while pending:
+        node = pending.pop()
+        if node.type in _SUBSTITUTIONS:
+            yield node
+        else:
+            pending += reversed(node.children)
+
+
+def _text(source: bytes, start: int, end: int) -> str:
+    return source[start:end].decode(errors="replace")
 
 
 def _unquoted(word: str) -> str:
