@@ -6,27 +6,49 @@ import os
 import socket
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, cast
 
 from . import __version__
-from .adapters import launch
+from .adapters import launch, wire
 from .adapters.projects import project_named
-from .base.decoding import escaped
 from .base.errors import BadInput, RiffleError, Unavailable
 from .config import limits
 from .config.home import Home
+from .messages.results import (
+    HitDict,
+    Kind,
+    ListDict,
+    MemoryDict,
+    OutcomeDict,
+    RecallDict,
+    ShowDict,
+    StatusDict,
+)
 
-__all__ = ["BadInput", "Client", "RiffleError", "Unavailable"]
+__all__ = [
+    "BadInput",
+    "Client",
+    "HitDict",
+    "ListDict",
+    "MemoryDict",
+    "OutcomeDict",
+    "RecallDict",
+    "RiffleError",
+    "ShowDict",
+    "StatusDict",
+    "Unavailable",
+]
 
-Json = dict[str, Any]
+Json = Mapping[str, Any]
+PathName = str | os.PathLike[str]
 
 _START_SECONDS = 60
 _ANSWER_SECONDS = 120
 _ATTEMPTS = 8
 _LINES_AT_ONCE = 4096
-# These change nothing, or carry receipts, so a lost connection is no reason to give up.
-_REPEATABLE = {
+# Safe to send again after a lost connection: they only read, or the service spots the repeat.
+_IDEMPOTENT = {
     "inject",
     "status",
     "recall",
@@ -39,31 +61,25 @@ _REPEATABLE = {
     "import",
 }
 _BAD_SETTING = ("config.toml", " in RIFFLE_")
-_UNHURRIED = {"forget", "import", "reindex"}
-
-
-class _Interrupted(Exception):
-    """The connection ended before the answer did."""
+_NO_TIMEOUT = {"forget", "import", "reindex"}
 
 
 class Client:
     """Talks to the service of `home`, starting it if need be. Failures raise `RiffleError`."""
 
-    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, home: PathName | None = None) -> None:
         self.home = Home(home)
 
-    def inject(self, events: Iterable[Mapping[str, Any]]) -> builtins.list[Json]:
-        """One outcome for each event, in order, each given only once it is committed."""
-        answers = self.inject_lines(_in_batches(map(_as_line, events)))
+    def inject(self, events: Iterable[Mapping[str, Any]]) -> builtins.list[OutcomeDict]:
+        """Send events, and return the outcome of each, in order, once it is committed."""
+        answers = self.inject_lines(_in_batches(map(wire.json_line, events)))
         return [json.loads(line) for answer in answers for line in answer.splitlines()]
 
     def inject_lines(self, batches: Iterable[builtins.list[bytes]]) -> Iterator[bytes]:
         """For each batch of JSON lines, its outcomes as JSON Lines. A blank line has none."""
         stream, first_line = os.urandom(8).hex(), 1
         for lines in batches:
-            # One byte past the limit is enough for the service to refuse a line.
-            body = b"".join(line[: limits.LINE_BYTES + 1] + b"\n" for line in lines)
-            yield self._call("inject", body, stream=stream, first_line=first_line, size=len(body))
+            yield self._call(*wire.inject_request(lines, stream, first_line))
             first_line += len(lines)
 
     def remember(
@@ -71,14 +87,22 @@ class Client:
         text: str,
         *,
         session: str | None = None,
-        project: str | os.PathLike[str] | None = None,
+        project: PathName | None = None,
         correction_of: str | None = None,
-        source: str = "user",
+        source: Literal["user", "agent", "hook"] = "user",
         global_: bool = False,
         **reserved: bool,
-    ) -> Json:
-        """Store a statement. Without `project` or `global_` it is the current repository's."""
-        global_ = reserved.pop("global", global_)  # the flag's own name, which Python reserves
+    ) -> OutcomeDict:
+        """Store a statement, word for word.
+
+        Args:
+            session: The session in which it is said.
+            project: A folder or a name. The default is the current repository.
+            correction_of: The id of a memory that this one replaces.
+            source: Who says it, which sets its confidence.
+            global_: Store it for no project. `**{"global": True}` works too.
+        """
+        global_ = reserved.pop("global", global_)
         if reserved:
             raise TypeError(f"remember() takes no {', '.join(reserved)}")
         statement = {
@@ -93,23 +117,80 @@ class Client:
         return self.inject([statement])[0]
 
     def recall(
-        self, query: str, *, project: str | os.PathLike[str] | None = None, **flags: Any
-    ) -> Json:
-        """`{"hits": […]}`. Takes `limit`, `kind`, `min_score`, `budget` and `explain`."""
-        flags.setdefault("cwd", _working_folder())
-        return self.request("recall", query=query, project=project_argument(project), **flags)
+        self,
+        query: str,
+        *,
+        limit: int | None = 10,
+        project: PathName | None = None,
+        kind: Kind | None = None,
+        min_score: float | None = None,
+        budget: int | None = None,
+        explain: bool = False,
+        cwd: PathName | None = None,
+        here_only: bool = False,
+        patience: float | None = None,
+        without: Sequence[str] = (),
+    ) -> RecallDict:
+        """Find memories by their words and their meaning, best first.
 
-    def list(self, *, project: str | os.PathLike[str] | None = None, **flags: Any) -> Json:
-        """`{"memories": […]}`. Takes `kind`, `event_type`, `limit` and the importance range."""
-        return self.request("list", project=project_argument(project), **flags)
+        Args:
+            limit: The most hits. 0 gives all.
+            project: Search only this project: a folder or a name.
+            kind: Search only this kind of memory.
+            min_score: The least score, from 0 to 1, in place of the relevance floor.
+            budget: The most tokens of text in all hits.
+            explain: Give each hit the points from each stage of ranking.
+            cwd: The folder whose project comes first. The default is the current one.
+            here_only: Search only that project, global memories and the wiki.
+            patience: Seconds to wait for the model, before searching by keywords alone.
+            without: Stages of ranking to leave out.
+        """
+        found = self.request(
+            "recall",
+            query=query,
+            limit=limit,
+            project=project_argument(project),
+            kind=kind,
+            min_score=min_score,
+            budget=budget,
+            explain=explain,
+            cwd=cwd or _working_folder(),
+            here_only=here_only,
+            patience=patience,
+            without=without,
+        )
+        return cast(RecallDict, found)
 
-    def show(self, id: str) -> Json:
-        return self.request("show", id=id)
+    def list(
+        self,
+        *,
+        kind: Kind | None = None,
+        project: PathName | None = None,
+        event_type: str | None = None,
+        min_importance: int | None = None,
+        max_importance: int | None = None,
+        limit: int | None = 50,
+    ) -> ListDict:
+        """List the memories that pass every filter, most important first. `limit=0` gives all."""
+        found = self.request(
+            "list",
+            kind=kind,
+            project=project_argument(project),
+            event_type=event_type,
+            min_importance=min_importance,
+            max_importance=max_importance,
+            limit=limit,
+        )
+        return cast(ListDict, found)
 
-    def status(self, wait: bool = False) -> Json:
-        """Never starts the service: `running` is false without one."""
+    def show(self, id: str) -> ShowDict:
+        """One memory, with its chain of events. Four characters of its id are enough."""
+        return cast(ShowDict, self.request("show", id=id))
+
+    def status(self, wait: bool = False) -> StatusDict:
+        """Report on the service, without starting it. `wait` returns once it is idle."""
         try:
-            return self.request("status", wait=wait)
+            return cast(StatusDict, self.request("status", wait=wait))
         except Unavailable:
             if self._is_up(start=False):
                 raise
@@ -124,36 +205,31 @@ class Client:
             "events": {"seen": 0, "accepted": 0, "rejected": 0},
         }
 
-    def request(self, op: str, **fields: Any) -> Json:
+    def request(self, op: str, **fields: Any) -> dict[str, Any]:
         """Any request, by the name of its operation. A field that is None is left out."""
-        answer: Json = json.loads(self._call(op, b"", **fields))
+        answer: dict[str, Any] = json.loads(self._call(fields | {"op": op}))
         return answer
 
     def start(self, *arguments: str) -> None:
-        """Have the service running. If it must be started, it gets `riffle run`'s `arguments`."""
+        """Start the service, with these arguments to `riffle run`, unless it is running."""
         self._is_up(start=True, arguments=arguments)
 
-    def _call(self, op: str, body: bytes, **fields: Any) -> bytes:
-        request = {name: value for name, value in fields.items() if value is not None}
-        request |= {"op": op, "client": __version__}
-        may_restart = op != "status"
-        patience = None if op in _UNHURRIED or fields.get("wait") else _ANSWER_SECONDS
+    def _call(self, fields: dict[str, Any], body: bytes = b"") -> bytes:
+        op = fields["op"]
+        # An older service restarts on this interpreter. It is offered once, and never by `status`.
+        python = None if op == "status" else sys.executable
+        timeout = None if op in _NO_TIMEOUT or fields.get("wait") else _ANSWER_SECONDS
         for _ in range(_ATTEMPTS):
-            line = _as_line(request | {"python": sys.executable if may_restart else None})
+            request = wire.encode_request(fields | {"client": __version__, "python": python}, body)
             try:
                 with self._connection(start=op != "status") as connection:
-                    header, answer = _exchange(connection, b"%b\n%b" % (line, body), patience)
-            except _Interrupted:
-                if op in _REPEATABLE:
-                    continue
-                break
-            if header.get("restarting"):
-                may_restart = False
+                    return _exchange(connection, request, timeout)
+            except wire.Restarting:
+                python = None
                 self._wait_out_restart()
-            elif header["status"]:
-                raise (BadInput if header["status"] == 2 else RiffleError)(header["error"])
-            else:
-                return answer
+            except wire.HungUp:
+                if op not in _IDEMPOTENT:
+                    break
         raise Unavailable("the service hung up before it answered; see `riffle logs`")
 
     def _connection(self, *, start: bool) -> socket.socket:
@@ -195,19 +271,19 @@ class Client:
         return True
 
     def _wait_out_restart(self) -> None:
-        """The old service keeps the lock for its successor, so only the socket tells."""
+        """Wait until the old service stops answering. Its lock passes straight to the new one."""
         deadline = time.monotonic() + _START_SECONDS
         while time.monotonic() < deadline and (connection := self._connect()):
             with connection:
                 try:
-                    _exchange(connection, b'{"op":"status"}\n', _START_SECONDS)
-                except _Interrupted:
+                    _exchange(connection, wire.encode_request({"op": "status"}), _START_SECONDS)
+                except (wire.HungUp, RiffleError):
                     return
             time.sleep(0.05)
 
 
-def project_argument(given: str | os.PathLike[str] | None) -> str | None:
-    """The project that a person means: a path or a repository here is a folder, the rest a name."""
+def project_argument(given: PathName | None) -> str | None:
+    """Resolve `--project`: a path, or a repository in the current folder, or else a plain name."""
     if not given:
         return None
     name = os.fspath(given)
@@ -216,47 +292,21 @@ def project_argument(given: str | os.PathLike[str] | None) -> str | None:
     return project_named(name)
 
 
-def _exchange(
-    connection: socket.socket, request: bytes, patience: float | None
-) -> tuple[Json, bytes]:
-    connection.settimeout(patience)
+def _exchange(connection: socket.socket, request: bytes, timeout: float | None) -> bytes:
+    connection.settimeout(timeout)
     try:
-        with connection.makefile("rb") as answers:
-            try:  # noqa: SIM105 (a refusal may come, and be read, before all is sent)
+        with connection.makefile("rb") as answer:
+            try:  # noqa: SIM105 (the service may refuse, and close, before all is sent)
                 connection.sendall(request)
             except ConnectionError:
                 pass
-            header = json.loads(answers.readline())
-            answer = answers.read(size := header.get("size", 0))
+            return wire.read_answer(answer)
     except TimeoutError:
         raise Unavailable(
-            f"the service did not answer in {patience} s; see `riffle status` and `riffle logs`"
+            f"the service did not answer in {timeout} s; see `riffle status` and `riffle logs`"
         ) from None
-    except (ConnectionError, ValueError):
-        raise _Interrupted from None
-    if len(answer) < size:
-        raise _Interrupted
-    return header, answer
-
-
-def _as_line(fields: Mapping[str, Any]) -> bytes:
-    def plain(value: Any) -> str:
-        return str(value.isoformat() if hasattr(value, "isoformat") else os.fspath(value))
-
-    try:
-        line = json.dumps(fields, ensure_ascii=False, default=plain)
-    except RecursionError:
-        return b"[" * (limits.NESTING_LEVELS + 1)  # for the service to refuse, by name
-    # Arguments and file names that are not UTF-8 hold surrogates, which JSON cannot carry.
-    return line.encode() if line.isascii() else _without_surrogates(line).encode()
-
-
-def _without_surrogates(line: str) -> str:
-    if escaped(line) == line:
-        return line
-    return "".join(
-        escaped(c).replace("\\", "\\\\") if "\ud800" <= c <= "\udfff" else c for c in line
-    )
+    except ConnectionError:
+        raise wire.HungUp from None
 
 
 def _in_batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -278,7 +328,7 @@ def _working_folder() -> str | None:
         return None
 
 
-def _failure_to_start(last_words: str) -> RiffleError:
-    cause = last_words.removeprefix("riffle: ")
+def _failure_to_start(stderr_line: str) -> RiffleError:
+    cause = stderr_line.removeprefix("riffle: ")
     kind = BadInput if any(sign in cause for sign in _BAD_SETTING) else RiffleError
     return kind(cause or "the service stopped as it was starting; see `riffle logs`")

@@ -1,6 +1,7 @@
 """The whole service inside a caller's Trio test. See docs/testing.md."""
 
 import builtins
+import io
 import json
 import os
 import socket
@@ -12,8 +13,8 @@ import msgspec
 import trio
 import trio.testing
 
-from .adapters import launch, logs, runtime
-from .base.errors import BadInput, RiffleError
+from .adapters import launch, logs, runtime, wire
+from .base.errors import RiffleError
 from .client import project_argument
 from .config.home import Home
 from .config.layers import Sections, load_settings
@@ -97,10 +98,8 @@ class RunningService:
 
     async def inject(self, *events: Mapping[str, Any] | str) -> list[Json]:
         """The outcome of each event, or of each line as it would stand in a file."""
-        lines = (e if isinstance(e, str) else json.dumps(e, default=str) for e in events)
-        body = "\n".join(lines).encode()
-        request = {"op": "inject", "stream": os.urandom(8).hex(), "first_line": 1}
-        answer = await self._call(request | {"size": len(body)}, body)
+        lines = (e.encode() if isinstance(e, str) else wire.json_line(e) for e in events)
+        answer = await self._call(*wire.inject_request(lines, os.urandom(8).hex(), 1))
         return [json.loads(line) for line in answer.splitlines()]
 
     async def remember(self, text: str, **fields: Any) -> Json:
@@ -120,8 +119,7 @@ class RunningService:
         return await self.request("status", wait=wait)
 
     async def request(self, op: str, **fields: Any) -> Json:
-        given = {name: value for name, value in fields.items() if value is not None}
-        answer: Json = json.loads(await self._call(given | {"op": op}))
+        answer: Json = json.loads(await self._call(fields | {"op": op}))
         return answer
 
     async def ask(self, actor: str, request: Request[T]) -> T:
@@ -174,18 +172,12 @@ class RunningService:
 
     async def _call(self, request: Json, body: bytes = b"") -> bytes:
         """Through the real socket. Like the client, it asks again if a gateway crash hangs up."""
-        line = json.dumps(request, default=str).encode()
         while not self._stopped.is_set():
             try:
-                first, _, answer = (await self._exchange(b"%b\n%b" % (line, body))).partition(b"\n")
-                header = json.loads(first)
-            except (OSError, ValueError, trio.BrokenResourceError):
+                answer = await self._exchange(wire.encode_request(request, body))
+                return wire.read_answer(io.BytesIO(answer))
+            except (OSError, trio.BrokenResourceError, wire.HungUp):
                 await trio.sleep(0.01)
-                continue
-            if header["status"]:
-                raise (BadInput if header["status"] == 2 else RiffleError)(header["error"])
-            if len(answer) == header["size"]:
-                return answer
         raise RiffleError("the service has stopped")
 
     async def _exchange(self, request: bytes) -> bytes:

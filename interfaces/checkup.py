@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..adapters.hosts.catalogue import installed_hosts
-from ..adapters.model import files as model_files
+from ..adapters.model.files import is_here
 from ..base.decoding import decode
 from ..base.errors import RiffleError
 from ..client import Client, Json
@@ -21,7 +21,7 @@ from ..domain.health.insights import SILENT_DAYS, silent_hook_action
 from ..storage import backups, exclusions_file, hook_counts
 from ..storage.dead_letters import DeadLetters
 from ..storage.spool import Spool
-from ..storage.sqlite import integrity as health
+from ..storage.sqlite import integrity
 from ..storage.sqlite.database import Damaged
 from .cli.output import age, counted, short_path
 
@@ -36,20 +36,29 @@ class CheckResult(NamedTuple):
     remedy: str | None = None
 
 
-def findings(client: Client) -> list[CheckResult]:
+def run_checks(client: Client) -> list[CheckResult]:
+    status: Json
     try:
         status = client.status()
     except RiffleError as error:
         status = {"running": False, "error": str(error)}
     checks: tuple[Callable[[Home, Json], Iterator[CheckResult]], ...] = (
-        *(_settings_and_model, _service, _database, _backups, _permissions),
-        *(_disk, _watching, _spool, _hooks, _dead_letters),
+        _settings_and_model,
+        _service,
+        _database,
+        _backups,
+        _permissions,
+        _disk,
+        _watching,
+        _spool,
+        _hooks,
+        _dead_letters,
     )
     return [finding for check in checks for finding in check(client.home, status)]
 
 
-def too_open(home: Home) -> list[Path]:
-    """What others could read. What a person's editor writes is shielded by the home's mode."""
+def exposed_paths(home: Home) -> list[Path]:
+    """Paths that other users may read, apart from those that a person's editor writes."""
     root, edited = Path(home.root), (home.brain, home.config, home.exclusions)
     below = (path for path in root.rglob("*") if not any(map(path.is_relative_to, edited)))
     return [
@@ -70,7 +79,7 @@ def _settings_and_model(home: Home, status: Json) -> Iterator[CheckResult]:
         yield CheckResult("model", "ok", status["model"])
     elif name == "none":
         yield CheckResult("model", "ok", "turned off, so recall is by keywords only")
-    elif model_files.is_here(name):
+    elif is_here(name):
         yield CheckResult("model", "ok", f"{name} is on this machine")
     else:
         remedy = "Check model.name, and run `riffle start` with the network up to download it."
@@ -102,7 +111,7 @@ def _database(home: Home, status: Json) -> Iterator[CheckResult]:
         yield CheckResult("database", "ok", "there is none yet")
         return
     try:
-        found = health.examine(home.database)
+        found = integrity.examine(home.database)
     except Damaged as damage:
         remedy = "Run `riffle restore` to go back to a backup, or restart Riffle for the newest."
         yield CheckResult("database", "problem", damage.cause, remedy)
@@ -136,7 +145,7 @@ def _backups(home: Home, status: Json) -> Iterator[CheckResult]:
 
 
 def _permissions(home: Home, status: Json) -> Iterator[CheckResult]:
-    if found := too_open(home):
+    if found := exposed_paths(home):
         detail = f"others may read {short_path(str(found[0]))}"
         more = f" and {len(found) - 1} more" if len(found) > 1 else ""
         remedy = f"Run `riffle doctor --mend`, or chmod -R go-rwx {shlex.quote(home.root)}"

@@ -20,6 +20,8 @@ _FAILED = ("invalid", "dead_letter")
 
 
 class HistoryImport:
+    """One run of `import-transcripts`, with its progress bar and totals."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._sessions: set[str | None] = set()

@@ -28,7 +28,7 @@ A host runs this for you, after: riffle setup HOST"""
 
 
 def main(argv: list[str]) -> int:
-    """Run the hook with the arguments after `hook`. Any other status would disturb the host."""
+    """Run the hook with the arguments after `hook`. Any status but 0 would disturb the host."""
     try:
         if "--help" in argv or "-h" in argv:
             print(_USAGE)
@@ -38,7 +38,7 @@ def main(argv: list[str]) -> int:
             _deliver(argv[0] if argv else "")
     except (Exception, KeyboardInterrupt) as error:
         cause = error.strerror if isinstance(error, OSError) else type(error).__name__
-        _complain(f"this event was not kept ({cause}); run `riffle doctor`")
+        _print_problem(f"this event was not kept ({cause}); run `riffle doctor`")
     return 0
 
 
@@ -48,18 +48,18 @@ def _deliver(host: str) -> None:
     if home.paused:
         return
     if size > limits.LINE_BYTES:
-        _complain("the payload is over the limit of 16 MB, and was not kept")
+        _print_problem("the payload is over the limit of 16 MB, and was not kept")
     request = _request_line(host, size) + payload
     lines = _exchange(home, request, _DEADLINE_SECONDS)
     if _ACKNOWLEDGED not in lines:
-        _leave_for_later(home, request, payload)
+        _spool_payload(home, request, payload)
     for line in lines:
         if line.startswith(_HAND_BACK):
             os.write(1, line.removeprefix(_HAND_BACK) + b"\n")
 
 
 def _read_input() -> tuple[bytes, int]:
-    """The payload and its size. One past the limit is read to its end, but not kept."""
+    """The payload and its size. An oversized payload is read to its end, and discarded."""
 
     def give_up(*_: object) -> None:
         raise TimeoutError
@@ -78,7 +78,7 @@ def _read_input() -> tuple[bytes, int]:
                 _signal.ITIMER_REAL, min(left, _DEADLINE_SECONDS) if looks_whole else left
             )
     except OSError:
-        pass  # the input is closed, or never will be; what has come may well be whole
+        pass  # the input is unreadable or was left open, but the payload may be complete
     finally:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
     return b"".join(chunks) if size <= limits.LINE_BYTES else b"", size
@@ -86,7 +86,7 @@ def _read_input() -> tuple[bytes, int]:
 
 def _request_line(host: str, size: int, *, spooled: bool = False) -> bytes:
     name = host if host.isascii() and host.replace("-", "").isalnum() else ""
-    # The id is minted here, so that the spooled copy of a slow request is known as the same.
+    # The id is made here, so that the spooled copy of a slow request counts as a duplicate.
     return (
         f'{{"op":"hook","host":"{name[:32]}","id":"{os.urandom(12).hex()}","at":{time.time()},'
         f'"size":{size},"patience":{_DEADLINE_SECONDS},"spooled":{str(spooled).lower()}}}\n'
@@ -114,7 +114,7 @@ def _exchange(home: Home, request: bytes, patience: float) -> list[bytes]:
     return answer.split(b"\n")[:-1]
 
 
-def _leave_for_later(home: Home, request: bytes, payload: bytes) -> None:
+def _spool_payload(home: Home, request: bytes, payload: bytes) -> None:
     from ..adapters import launch
     from ..adapters.projects import is_turned_off
     from ..storage.spool import Spool
@@ -124,7 +124,7 @@ def _leave_for_later(home: Home, request: bytes, payload: bytes) -> None:
     home.create()
     try:
         if not Spool(home.spool).put(request):
-            _complain("the spool is at its limit of 256 MB, so this event was not kept")
+            _print_problem("the spool is at its limit of 256 MB, so this event was not kept")
     finally:
         # A service that was only slow need not poll: it finds this call when it catches up.
         _exchange(home, _request_line("", 0, spooled=True), patience=0)
@@ -152,7 +152,7 @@ def _folder_in(payload: bytes) -> str:
         return ""
 
 
-def _complain(problem: str) -> None:
+def _print_problem(problem: str) -> None:
     try:  # noqa: SIM105 (contextlib is slow to import)
         os.write(2, f"riffle hook: {problem}\n".encode())
     except OSError:

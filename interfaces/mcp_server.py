@@ -1,6 +1,6 @@
 """The MCP server: six tools, each one request to the service.
 
-The tool list is sent into every agent's context, so each word of it has to earn its place.
+The tool list goes into every agent's context, so the descriptions are kept short.
 """
 
 import json
@@ -31,9 +31,8 @@ RECALL_TOKENS = 4000
 MAX_LISTED = 200
 
 _HIT_FIELDS = (
-    *("id", "kind", "title", "text", "fix"),
-    *("source", "path", "created_at", "score", "contradicts"),
-)
+    "id", "kind", "title", "text", "fix", "source", "path", "created_at", "score", "contradicts",
+)  # fmt: skip
 _ITEM_FIELDS = ("filename", "type", "title", "age_days", "stale", "problem")
 _STATUS_FIELDS = ("running", "paused", "memories", "pending", "model", "events")
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -51,7 +50,7 @@ def build(home: Path | None = None) -> MCPServer:
         "riffle", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     tool = partial(server.tool, structured_output=False)
-    # One server serves one agent, so its life is that agent's session.
+    # One server serves one agent, so it stands for that agent's session.
     session = f"mcp-{os.urandom(6).hex()}"
 
     async def ask(request: Callable[[Client], Json]) -> Json:
@@ -65,7 +64,7 @@ def build(home: Path | None = None) -> MCPServer:
     def confirm(verb: str) -> Resolve:
         async def question(filename: str, context: Context) -> Elicit[Confirmation] | Confirmation:
             if not _can_confirm(context):
-                return Confirmation()  # the host's own permission prompt stands in
+                return Confirmation()  # rely on the host's own permission prompt
             item = await ask(lambda client: client.request("item", filename=filename))
             effect = f" Promoting {item['effect']}" if verb == "Promote" else ""
             return Elicit(

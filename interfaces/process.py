@@ -35,22 +35,22 @@ def serve(home: Home, settings: Settings, allow_faults: bool, *, detached: bool)
         async def main() -> None:
             with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
 
-                async def stop_when_told() -> None:
+                async def stop_on_signal() -> None:
                     async for _ in signals:
                         service.supervisor.stop()
 
                 async with background() as tasks:
-                    tasks.start_soon(stop_when_told)
+                    tasks.start_soon(stop_on_signal)
                     if terminal:
                         tasks.start_soon(terminal.follow, service.supervisor)
                     await service.run()
 
-        # What the imports made never dies, and a batch makes many objects but few cycles.
+        # Collect garbage seldom: imported objects live for good, and batches make few cycles.
         gc.freeze()
         gc.set_threshold(20_000, 20, 20)
         gc.enable()
-        # A query lets go of the GIL at each SQLite or numpy call, and waits this long to have it
-        # back from a busy thread.
+        # A query releases the GIL at each SQLite or numpy call. A short switch interval gets it
+        # back sooner from a busy thread.
         sys.setswitchinterval(_SWITCH_SECONDS)
         trio.run(main)
     return service.successor

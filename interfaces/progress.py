@@ -14,7 +14,9 @@ _WORK = {
 }
 
 
-class Bars(Progress):
+class ProgressBars(Progress):
+    """One bar for each kind of work that a status reports."""
+
     def __init__(self, console: Console) -> None:
         columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[count]}")
         super().__init__(*columns, console=console, transient=True, auto_refresh=False)

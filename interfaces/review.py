@@ -31,38 +31,38 @@ KEYS = {
 }
 
 
-def go_through(client: Client, filenames: list[str]) -> None:
-    console, sitting, waiting = Console(highlight=False), ReviewSession(client), deque(filenames)
-    said = Text()
+def review_items(client: Client, filenames: list[str]) -> None:
+    console, session, waiting = Console(highlight=False), ReviewSession(client), deque(filenames)
+    notice = Text()
     # Past the last item there is one more prompt, so that the last decision can be undone too.
-    while waiting or sitting.can_undo:
+    while waiting or session.can_undo:
         try:
             item = client.request("item", filename=waiting[0]) if waiting else None
         except BadInput:
             waiting.popleft()  # decided from elsewhere in the meantime
             continue
         console.clear()
-        console.print(said)
+        console.print(notice)
         if item:
             console.print(_card(item, f"{len(filenames) - len(waiting) + 1} of {len(filenames)}"))
         else:
             console.print("That was the last one.")
-        keys = _keys_for(item, sitting)
+        keys = _keys_for(item, session)
         console.print(Text("  ").join(Text.assemble((k, "bold cyan"), " ", KEYS[k]) for k in keys))
-        if (key := _pressed(keys)) == "q":
+        if (key := _read_key(keys)) == "q":
             break
         try:
-            said = Text(printable(_act(key, item or {}, sitting, waiting)), "green")
+            notice = Text(printable(_handle_key(key, item or {}, session, waiting)), "green")
         except BadInput as error:
-            said = Text(printable(str(error)), "red")
-    tally, left = sitting.tally, len(client.request("pending")["items"])
+            notice = Text(printable(str(error)), "red")
+    tally, left = session.tally, len(client.request("pending")["items"])
     console.print(f"{tally['promote']} promoted, {tally['reject']} rejected, {left} pending.")
 
 
-def _act(key: str, item: Json, sitting: ReviewSession, waiting: deque[str]) -> str:
+def _handle_key(key: str, item: Json, session: ReviewSession, waiting: deque[str]) -> str:
     match key:
         case "u":
-            waiting.extendleft(sitting.undo())
+            waiting.extendleft(session.undo())
             return f"{waiting[0]} is pending again"
         case "e":
             try:
@@ -72,18 +72,18 @@ def _act(key: str, item: Json, sitting: ReviewSession, waiting: deque[str]) -> s
             return ""
         case "p" | "o":
             keep = item["memories"][-1] if key == "o" else None
-            said = sitting.decide("promote", [waiting[0]], keep=keep)
+            notice = session.decide("promote", [waiting[0]], keep=keep)
         case "r" | "R":
-            reason = _typed_reason() if key == "R" else None
-            said = sitting.decide("reject", [waiting[0]], reason=reason)
+            reason = _read_reason() if key == "R" else None
+            notice = session.decide("reject", [waiting[0]], reason=reason)
         case _:
-            said = f"Skipped {waiting[0]}"
+            notice = f"Skipped {waiting[0]}"
     waiting.popleft()
-    return said
+    return notice
 
 
-def _keys_for(item: Json | None, sitting: ReviewSession) -> list[str]:
-    offered = {"q", "u"} if sitting.can_undo else {"q"}
+def _keys_for(item: Json | None, session: ReviewSession) -> list[str]:
+    offered = {"q", "u"} if session.can_undo else {"q"}
     if item:
         offered |= {"p", "r", "R", "e", "s"}
         if item["type"] == "conflict" and len(item["memories"]) > 1:
@@ -91,7 +91,7 @@ def _keys_for(item: Json | None, sitting: ReviewSession) -> list[str]:
     return [key for key in KEYS if key in offered]
 
 
-def _pressed(keys: list[str]) -> str:
+def _read_key(keys: list[str]) -> str:
     """The next of `keys` to be typed. Ctrl-C, Ctrl-D and the end of input quit."""
     with suppress(KeyboardInterrupt), _single_keys():
         while (key := sys.stdin.read(1)) not in ("", "\x04"):
@@ -114,7 +114,7 @@ def _single_keys() -> Iterator[None]:
         termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
-def _typed_reason() -> str:
+def _read_reason() -> str:
     click.echo("Reason: ", nl=False)
     return sys.stdin.readline().strip()
 

@@ -1,4 +1,4 @@
-"""One sitting of review, in a terminal or a browser: its decisions, and the way back."""
+"""A review in a terminal or a browser."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ TYPE_COLOURS = {
 
 
 class ReviewSession:
+    """Carries out a person's decisions, and keeps a stack of them for undo."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self._decisions: list[tuple[Verb, list[str]]] = []
@@ -47,7 +49,7 @@ class ReviewSession:
             names = [basename(path) for path in self._decisions[-1][1]]
             paths = self._client.request("undo", filenames=names)["paths"]
         except BadInput:
-            self._decisions.pop()  # undone or moved from elsewhere: it must not block older ones
+            self._decisions.pop()  # undone or moved elsewhere; older ones can still be undone
             raise
         self._decisions.pop()
         return [basename(path) for path in paths]

@@ -15,7 +15,7 @@ from ..adapters.logs import Record
 from ..adapters.runtime import Worker
 from ..messages.ports import Supervision
 from .cli.output import counted, printable
-from .progress import Bars
+from .progress import ProgressBars
 
 _COLOURS = {"debug": "dim", "info": "green", "warning": "yellow", "error": "bold red"}
 _ROUTINE = ("event_accepted", "memory_stored")
@@ -23,9 +23,11 @@ _MOST_ROUTINE_AT_ONCE = 10
 
 
 class Terminal:
+    """Prints log records and progress to standard error."""
+
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
-        self._bars = Bars(self._console)
+        self._bars = ProgressBars(self._console)
         self._is_ready = False
 
     def __enter__(self) -> Self:
@@ -36,11 +38,11 @@ class Terminal:
         self._bars.stop()
 
     def print_records(self, records: Sequence[Record]) -> None:
-        """A scan or an import stores thousands of memories. The log file has each of them."""
+        """Print records, but no routine ones during a scan or import, which logs thousands."""
         is_quiet = not self._is_ready or len(records) > _MOST_ROUTINE_AT_ONCE
         for record in records:
             if record["event"] not in (_ROUTINE if is_quiet else _ROUTINE[:1]):
-                self._console.print(_readable(record), soft_wrap=True)
+                self._console.print(_format_record(record), soft_wrap=True)
 
     async def follow(self, supervision: Supervision) -> None:
         """Show the progress of the first scan, then say what to try."""
@@ -60,7 +62,7 @@ class Terminal:
         self._console.print(Text(example, "bold"), soft_wrap=True)
 
 
-def _readable(record: Record) -> Text:
+def _format_record(record: Record) -> Text:
     fields = dict(record)
     time, level, event = fields.pop("timestamp"), fields.pop("level"), fields.pop("event")
     line = Text.assemble(

@@ -6,15 +6,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from .requests import Request
+from .results import Kind as Kind
+from .results import RelationType as RelationType
+from .results import Source as Source
+from .results import Verdict as Verdict
 
-Kind = Literal[
-    "statement", "correction", "failure", "document", "change", "commit", "turn", "note"
-]  # fmt: skip
-Source = Literal["user", "agent", "hook", "file", "import"]
-RelationType = Literal["restates", "supersedes", "contradicts", "related"]
-Verdict = Literal[
-    "stored", "counted", "observed", "rejected", "duplicate", "invalid", "dead_letter"
-]  # fmt: skip
 Role = Literal["intent", "action", "outcome", "fix"]
 
 Limit = Annotated[int, Meta(ge=0, le=2**31)]

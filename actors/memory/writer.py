@@ -18,7 +18,7 @@ from ...messages.search import VectorsRequest
 from ...messages.supervision import Insight, InsightCleared
 from ...messages.triage import TriageRequest
 from ...messages.watching import FilesRequest
-from ...storage.export.rows import take_in
+from ...storage.export.tables import import_records
 from ...storage.sqlite.database import Outage, open_for_writing
 from ...storage.sqlite.store import Store
 from . import agents, events, files, forgetting, queries, recurrence, triage, upkeep, vectors
@@ -115,7 +115,7 @@ def _serve(
         case ListInsights():
             return {"observations": store.insights.listing()}
         case Import():
-            return take_in(store, home, request.path)
+            return import_records(store, home, request.path)
         case Reindex():
             return {"memories": store.memories.reindex()}
         case ResolveIds():

@@ -21,9 +21,11 @@ from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
 from ...client import Client
 from ...config.home import Home
-from ...messages.watching import SavedExclusions
 from ...storage import backups
-from ...storage.export import files, records, tables
+from ...storage.export.files import add_brain_files, file_records
+from ...storage.export.records import BrainFileRecord, ExclusionsRecord, ExportRecord
+from ...storage.export.stream import read_records, write_records
+from ...storage.export.tables import table_records
 from ...storage.sqlite.database import open_for_reading
 from ...storage.sqlite.migrations import MIGRATIONS, version_of
 from ...storage.sqlite.store import Store
@@ -44,15 +46,15 @@ def export(file: str, as_json: bool) -> None:
     """
     client, counts = Client(), Counter[str]()
 
-    def counting(written: Iterable[records.Record]) -> Iterator[records.Record]:
+    def counting(written: Iterable[ExportRecord]) -> Iterator[ExportRecord]:
         for record in written:
-            counts[record["record"]] += 1
+            counts[record.tag] += 1
             yield record
 
     home = client.home
     with _reading(client) as store, store.transaction(), _writing(file) as output:
-        everything = chain(tables.records_in(store.database), files.file_records(home))
-        records.write_records(output, home.root, counting(everything), time.time())
+        everything = chain(table_records(store.database), file_records(home))
+        write_records(output, home.root, counting(everything), time.time())
     if file == "-":
         return
     if as_json:
@@ -73,14 +75,13 @@ def import_(file: str, as_json: bool) -> None:
     """
     client = Client()
     with _on_disk(file, client.home) as path:
-        found = list(_checked(path))
-        client.list(limit=1)  # a service that cannot be had is found out before any change
+        # Reading to the end checks every record, before anything is changed.
+        found = [r for r in read_records(path) if isinstance(r, BrainFileRecord | ExclusionsRecord)]
+        client.list(limit=1)  # fail now if the service cannot start
         with _reading(client) as store:
-            pages = [one for one in found if isinstance(one, files.BrainFile)]
-            added = {
-                "brain_file": files.add_brain_files(client.home, pages, store.forgetting.is_buried)
-            }
-        for saved in (one for one in found if isinstance(one, SavedExclusions)):
+            pages = [one for one in found if isinstance(one, BrainFileRecord)]
+            added = {"brain_file": add_brain_files(client.home, pages, store.forgetting.is_buried)}
+        for saved in (one for one in found if isinstance(one, ExclusionsRecord)):
             client.request("exclusions", merge=msgspec.to_builtins(saved))
         counts = +Counter(added | client.request("import", path=path))
     if as_json:
@@ -127,20 +128,6 @@ def restore(backup: str | None, as_json: bool) -> None:
         click.echo(f"The database that it replaced is now {short_path(str(replaced))}.")
 
 
-def _checked(path: str) -> Iterator[files.BrainFile | SavedExclusions]:
-    """What lives outside the database. Every record is checked on the way."""
-    lines = records.read_records(path)
-    next(lines)
-    for number, record in lines:
-        try:
-            if record.get("record") in files.FILE_RECORDS:
-                yield files.file_of(record)
-            else:
-                tables.row_of(record)
-        except BadInput as cause:
-            raise records.refusal(number, str(cause)) from None
-
-
 @contextmanager
 def _reading(client: Client) -> Iterator[Store]:
     """A connection of this process's own, so that an export holds up nothing in the service."""
@@ -157,7 +144,7 @@ def _reading(client: Client) -> Iterator[Store]:
 
 @contextmanager
 def _writing(file: str) -> Iterator[BinaryIO]:
-    """An earlier export of the same name is replaced only by a whole one."""
+    """The output. An existing file is replaced only once the new export is complete."""
     if file == "-":
         yield sys.stdout.buffer
     elif os.path.exists(file) and not os.path.isfile(file):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...base.errors import BadInput
-from ...client import Client
+from ...client import Client, Json
 from ...config.home import Home
 from .output import age, counted, json_option, one_line, print_json, print_table, printable
 
@@ -46,7 +46,7 @@ def dead_letters(action: str, ids: tuple[str, ...], every: bool, as_json: bool) 
 
     outcomes = []
     for letter in chosen:
-        outcome = {"verdict": "invalid", "reason": "only an event can be retried; drop it"}
+        outcome: Json = {"verdict": "invalid", "reason": "only an event can be retried; drop it"}
         if letter.event:
             [outcome] = Client().inject([letter.event])
         if outcome["verdict"] != "invalid":

@@ -16,16 +16,16 @@ def doctor(mend: bool, as_json: bool) -> int:
 
     It exits 1 if there is a problem, but not for a warning.
     """
-    from ..checkup import findings, too_open
+    from ..checkup import exposed_paths, run_checks
 
     client = Client()
-    found = findings(client)
+    found = run_checks(client)
     if mend:
-        for path in too_open(client.home):
+        for path in exposed_paths(client.home):
             path.chmod(path.stat().st_mode & 0o700)
         if any(one.check == "indexes" and one.level == "problem" for one in found):
             client.request("reindex")
-        found = findings(client)
+        found = run_checks(client)
     is_well = all(one.level != "problem" for one in found)
     if as_json:
         print_json({"ok": is_well, "findings": [one._asdict() for one in found]})

@@ -31,7 +31,7 @@ def importance_options(command: F) -> F:
     return command
 
 
-def gist(event: Json) -> str:
+def event_summary(event: Json) -> str:
     """What an event was about, in a few words."""
     given = event.get("input") or {}
     about = given.get("command") or given.get("file_path") or event.get("tool")
@@ -75,7 +75,7 @@ def events(as_json: bool, limit: int | None, **flags: Any) -> None:
                 click.style(printable(event["id"]), fg="cyan"),
                 *(age(event["at"]), event["type"], _coloured(event["verdict"])),
                 "" if event["importance"] is None else event["importance"],
-                one_line(gist(event) or event["reason"] or "", 200),
+                one_line(event_summary(event) or event["reason"] or "", 200),
             )
             for event in found["events"]
         ),
@@ -106,7 +106,7 @@ def why(subject: str, as_json: bool) -> None:
     click.echo(f"{_coloured(answer['verdict'])}: {printable(answer['reason'])}")
     details = {name: answer.get(name) for name in ("pattern", "tier", "memory", "importance")}
     if matching:
-        details["event"] = one_line(gist(answer), 200)
+        details["event"] = one_line(event_summary(answer), 200)
     for label, value in details.items():
         if value not in (None, ""):
             click.echo(f"  {click.style(label.ljust(12), dim=True)}{short_path(str(value))}")

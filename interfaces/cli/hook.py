@@ -2,11 +2,11 @@
 
 import click
 
-from .. import hook as process
+from ..hook import main
 
 
 @click.command()
 @click.argument("host")
 def hook(host: str) -> int:
     """Read one hook payload. A host runs this for you."""
-    return process.main([host])
+    return main([host])

@@ -59,18 +59,20 @@ def stop(as_json: bool) -> None:
 
 
 def stop_service(home: Home) -> bool:
-    """Whether there was a service to stop. It is gone when this returns."""
-    deadline, told = time.monotonic() + _STOP_SECONDS, None
+    """Stop the service and wait until it is gone. Returns whether one was running."""
+    deadline, signalled = time.monotonic() + _STOP_SECONDS, None
     while launch.is_locked(home):
-        if not told and (told := launch.lock_holder(home) or Client(home.root).status()["pid"]):
+        if not signalled and (
+            signalled := launch.lock_holder(home) or Client(home.root).status()["pid"]
+        ):
             with suppress(ProcessLookupError):
-                os.kill(told, signal.SIGTERM)
-        if told and launch.lock_holder(home) not in (told, None):
+                os.kill(signalled, signal.SIGTERM)
+        if signalled and launch.lock_holder(home) not in (signalled, None):
             break  # a hook has started the next one already
         if time.monotonic() > deadline:
-            raise RiffleError(f"the service did not stop; end it with `kill -9 {told}`")
+            raise RiffleError(f"the service did not stop; end it with `kill -9 {signalled}`")
         time.sleep(0.01)
-    return bool(told)
+    return bool(signalled)
 
 
 @click.command()
@@ -100,9 +102,9 @@ def status(wait: bool, as_json: bool) -> int:
 def _show_progress(client: Client) -> None:
     from rich.console import Console
 
-    from ..progress import Bars
+    from ..progress import ProgressBars
 
-    with Bars(Console(stderr=True)) as bars:
+    with ProgressBars(Console(stderr=True)) as bars:
         while (found := client.status())["running"] and not found["idle"]:
             if any(actor["state"] == "degraded" for actor in found["actors"][-1:]):
                 return  # memory cannot commit, and the wait itself will say why
@@ -145,7 +147,9 @@ def _print_status(status: Json) -> None:
             (
                 actor["name"],
                 click.style(actor["state"], fg=_STATE_COLOURS.get(actor["state"], "red")),
-                *(actor["restarts"], actor["mailbox"], actor["processed"]),
+                actor["restarts"],
+                actor["mailbox"],
+                actor["processed"],
             )
             for actor in status["actors"]
         ),

@@ -61,10 +61,10 @@ def _lines(home: Home, follow: bool) -> Iterator[bytes]:
 
 
 def _lines_of(path: Path, follow: bool) -> Iterator[bytes]:
-    """Whole lines. When following, until another file has taken this one's name."""
+    """The file's complete lines. With `follow`, new ones too, until the log is rotated."""
     with path.open("rb") as file:
         while True:
-            is_last_look = not (follow and _is_still(path, file.fileno()))
+            is_last_look = not (follow and _is_same_file(path, file.fileno()))
             while (line := file.readline()).endswith(b"\n"):
                 yield line
             if is_last_look:
@@ -73,7 +73,7 @@ def _lines_of(path: Path, follow: bool) -> Iterator[bytes]:
             time.sleep(0.1)
 
 
-def _is_still(path: Path, descriptor: int) -> bool:
+def _is_same_file(path: Path, descriptor: int) -> bool:
     try:
         return os.path.samestat(path.stat(), os.fstat(descriptor))
     except FileNotFoundError:

@@ -1,13 +1,14 @@
 """`list`, `show` and `forget`."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from ...base.errors import BadInput
 from ...client import Client, Json, project_argument
-from .events import event_type_option, gist, importance_options
+from .events import event_summary, event_type_option, importance_options
 from .output import (
     age,
     columns,
@@ -48,7 +49,9 @@ def list_(as_json: bool, **flags: Any) -> None:
         (
             (
                 click.style(memory["id"], fg="cyan"),
-                *(memory["kind"], memory["importance"], age(memory["created_at"])),
+                memory["kind"],
+                memory["importance"],
+                age(memory["created_at"]),
                 "(superseded) " * memory["superseded"] + one_line(memory["text"], 200),
             )
             for memory in found["memories"]
@@ -121,7 +124,7 @@ def _details(memory: Json) -> list[tuple[str, str]]:
     return [(label, value) for label, value in details if value]
 
 
-def _print_chain(chain: list[Json]) -> None:
+def _print_chain(chain: Sequence[Json]) -> None:
     if chain:
         click.echo()
     for number, event in enumerate(chain, 1):
@@ -129,4 +132,4 @@ def _print_chain(chain: list[Json]) -> None:
         role = event.get("role", "event")
         colour = {"outcome": "red", "fix": "green"}.get(role)
         label = click.style(role.ljust(8), fg=colour, bold=True)
-        click.echo(f"{branch} {label} {one_line(gist(event), columns() - 12)}")
+        click.echo(f"{branch} {label} {one_line(event_summary(event), columns() - 12)}")

@@ -6,17 +6,17 @@ from typing import Any
 
 import click
 
-from ...client import Client, Json
+from ...client import Client, HitDict
 from ...domain.search.excerpts import excerpt, pattern_of
 from .memories import KINDS
 from .output import age, columns, counted, json_option, one_line, print_json, printable, short_path
 
 _INDENT = "   "
 _LINES = 3
-_RULES = re.compile(r"([-=~^*#`])\1{2,}|^#+ ", re.MULTILINE)
+_HEADING_MARKS = re.compile(r"([-=~^*#`])\1{2,}|^#+ ", re.MULTILINE)
 
 
-class _Search(click.Command):
+class _RecallCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
@@ -25,7 +25,7 @@ class _Search(click.Command):
             raise click.UsageError(f"{cause}; to search for it, put `--` first", ctx) from error
 
 
-@click.command(cls=_Search)
+@click.command(cls=_RecallCommand)
 @click.argument("query", nargs=-1, required=True, metavar="QUERY")
 @click.option("--limit", type=click.IntRange(0), default=10, show_default=True, help="Most hits.")
 @click.option("--project", metavar="P", help="Only this project: a folder or a name.")
@@ -56,7 +56,7 @@ def recall(query: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     for typed, meant in answer["corrected"].items():
         _remark(f"Searched for “{printable(meant)}” in place of “{printable(typed)}”.")
     if answer["hits"]:
-        click.echo("\n\n".join(_drawn(hit, n) for n, hit in enumerate(answer["hits"], 1)))
+        click.echo("\n\n".join(_format_hit(hit, n) for n, hit in enumerate(answer["hits"], 1)))
     elif flags["budget"] is not None:
         click.echo("Nothing relevant fits the budget.")
     elif flags["min_score"] == 0:
@@ -71,7 +71,7 @@ def _remark(text: str) -> None:
     click.secho(text, dim=True, err=True)
 
 
-def _drawn(hit: Json, number: int) -> str:
+def _format_hit(hit: HitDict, number: int) -> str:
     width = columns() - len(_INDENT)
     facts = [hit["kind"], age(hit["created_at"]), f"{hit['score']:.2f}", hit["id"]]
     source, room = _source(hit), max(width - len(" · ".join(["", *facts])), 30)
@@ -81,7 +81,7 @@ def _drawn(hit: Json, number: int) -> str:
     lines = []
     if hit["title"]:
         lines.append(click.style(one_line(hit["title"], width), bold=True))
-    lines += _marked(_body(hit), hit["matched"], width, _LINES)
+    lines += _highlighted(_body(hit), hit["matched"], width, _LINES)
     if hit["fix"]:
         lines.append(click.style(one_line(f"fix: {hit['fix']}", width), fg="green"))
     if times := max(hit["restatements"], hit["recurrence_count"]):
@@ -91,27 +91,29 @@ def _drawn(hit: Json, number: int) -> str:
     if hit["contradicts"]:
         lines.append(click.style(f"contradicts {', '.join(hit['contradicts'])}", fg="red"))
     if "explain" in hit:
-        lines += [click.style(line, fg="magenta") for line in _explained(hit["explain"], width)]
+        lines += [
+            click.style(line, fg="magenta") for line in _format_explanation(hit["explain"], width)
+        ]
     return "\n".join([f"{f'{number}.':<2} {heading}", *(_INDENT + line for line in lines)])
 
 
-def _source(hit: Json) -> str:
+def _source(hit: HitDict) -> str:
     if hit["path"] and hit["kind"] != "commit":
         return short_path(hit["path"])
     who = one_line(hit["speaker"] or hit["source"], 40)
     return f"{who} in {short_path(hit['project'])}" if hit["project"] else who
 
 
-def _body(hit: Json) -> str:
-    """The text on one line. A section's is without its underlines and the title shown above it."""
+def _body(hit: HitDict) -> str:
+    """The text on one line, without heading marks or a title that is already shown."""
     if not hit["title"]:
         return " ".join(hit["text"].split())
-    text = " ".join(_RULES.sub("", hit["text"]).split())
+    text = " ".join(_HEADING_MARKS.sub("", hit["text"]).split())
     return text.removeprefix(f"{hit['title'].rpartition(' › ')[2]} ")
 
 
-def _marked(text: str, words: list[str], width: int, lines: int) -> list[str]:
-    """The lines of the text where the matching words are, with those words lit."""
+def _highlighted(text: str, words: list[str], width: int, lines: int) -> list[str]:
+    """The lines of the text where the matching words are, with those words highlighted."""
     shown = printable(excerpt(text, words, (width - 8) * lines))
     pattern = pattern_of(words)
     return [
@@ -120,7 +122,7 @@ def _marked(text: str, words: list[str], width: int, lines: int) -> list[str]:
     ]
 
 
-def _explained(parts: dict[str, float], width: int) -> list[str]:
+def _format_explanation(parts: dict[str, float], width: int) -> list[str]:
     totals = ("points", "relevance")
     stages = [
         f"{name}={value:+.2f}"

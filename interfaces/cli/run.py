@@ -43,7 +43,7 @@ def run(
       riffle run ~/notes
       riffle run ~/code ~/.config --exclude '*.bak' --exclude vendor
     """
-    for early in (signal.SIGINT, signal.SIGTERM):  # until the service hears them itself
+    for early in (signal.SIGINT, signal.SIGTERM):  # until the service handles them
         signal.signal(early, lambda *_: sys.exit(0))
     paths, home = folders_named(folders), Home()
 
@@ -61,12 +61,12 @@ def run(
     held = _take_lock(home) if lock is None else lock
     launch.sign_lock(held)
     if lock is not None:
-        os.chdir(home.root)  # or it would pin the folder that happened to start it
+        os.chdir(home.root)  # or the starting folder could not be unmounted
 
-    # Read when numpy is imported. Its idle threads would spin, and huge pages bloat small arrays.
+    # numpy reads these on import. Without them idle threads spin, and huge pages waste memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
-    gc.disable()  # imports make no garbage, and looking for it is a tenth of the start
+    gc.disable()  # imports make no garbage, and collecting takes a tenth of the start-up time
     from ..process import serve
 
     successor = serve(home, replace(settings, watch=watch), allow_faults, detached=lock is not None)

@@ -102,10 +102,10 @@ def review(type: str | None, stale: bool) -> None:
       riffle review
       riffle review --stale
     """
-    from ..review import go_through
+    from ..review import review_items
 
     client = Client()
-    go_through(client, [item["filename"] for item in _pending(client, type, stale)])
+    review_items(client, [item["filename"] for item in _pending(client, type, stale)])
 
 
 @click.command()

@@ -141,7 +141,9 @@ def pause(as_json: bool) -> None:
     client = Client()
     client.home.create()
     open(client.home.pause_flag, "w", opener=private).close()
-    _tell_service(client, as_json, "Capture is paused, until `riffle resume`. Recall still works.")
+    _notify_service(
+        client, as_json, "Capture is paused, until `riffle resume`. Recall still works."
+    )
 
 
 @click.command()
@@ -152,10 +154,10 @@ def resume(as_json: bool) -> None:
     with suppress(FileNotFoundError):
         os.utime(client.home.pause_flag)
         os.replace(client.home.pause_flag, client.home.resumed_flag)
-    _tell_service(client, as_json, "Capture is on.")
+    _notify_service(client, as_json, "Capture is on.")
 
 
-def _tell_service(client: Client, as_json: bool, news: str) -> None:
+def _notify_service(client: Client, as_json: bool, news: str) -> None:
     if client.status()["running"]:
         client.request("pause_changed")
     if as_json:
@@ -179,7 +181,7 @@ def _print_exclusions(answer: Json, as_json: bool, with_defaults: bool = False) 
         return print_json(answer)
     tiers = (*_TIERS, "default") if with_defaults else _TIERS
     rows = [
-        (tier, short_path(one["pattern"]), printable(_about(one)))
+        (tier, short_path(one["pattern"]), printable(_exclusion_note(one)))
         for tier in tiers
         for one in answer["exclusions"]
         if one["tier"] == tier
@@ -195,6 +197,6 @@ def _print_exclusions(answer: Json, as_json: bool, with_defaults: bool = False) 
         click.secho(f"learned-exclusions.yaml needs mending: {problem}", fg="yellow", err=True)
 
 
-def _about(exclusion: Json) -> str:
+def _exclusion_note(exclusion: Json) -> str:
     lapses = exclusion["lapses"] and f"until {exclusion['lapses'][:10]}"
     return ", ".join(filter(None, (exclusion["note"], lapses)))

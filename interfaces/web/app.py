@@ -17,18 +17,18 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...base.errors import BadInput, RiffleError
-from ...client import Client
+from ...client import Client, Json
 from ..review_session import ReviewSession, Verb
 from . import views
 from .plot import bars_of
 
-View = Callable[[Client, QueryParams], dict[str, Any]]
+View = Callable[[Client, QueryParams], Json]
 _HERE = Path(__file__).parent
 
 
 def build(client: Client, token: str) -> Starlette:
-    sitting = ReviewSession(client)
-    notices: list[tuple[str, str]] = []  # said once, on the page that follows a decision
+    session = ReviewSession(client)
+    notices: list[tuple[str, str]] = []  # shown once, on the page that follows a decision
     one_decision_at_a_time = trio.CapacityLimiter(1)
 
     def url(path: str, **query: object) -> str:
@@ -58,14 +58,14 @@ def build(client: Client, token: str) -> Starlette:
             return HTMLResponse(html, 400 if isinstance(error, BadInput) else 503)
         said, notices[:] = notices[:], []
         bars = bars_of(status["timeline"], time.time())
-        context.update(status=status, bars=bars, notices=said, can_undo=sitting.can_undo)
+        context.update(status=status, bars=bars, notices=said, can_undo=session.can_undo)
         return HTMLResponse(templates.get_template(f"{name}.html").render(context))
 
-    def carry_out(form: QueryParams) -> str | None:
+    def apply_form(form: QueryParams) -> str | None:
         """Do what the form says, and give the item to show next."""
         action, _, keep = form.get("action", "").partition(":")
         if action == "undo":
-            names = sitting.undo()
+            names = session.undo()
             back = f"{names[0]} is" if len(names) == 1 else f"{len(names)} items are"
             notices.append(("done", f"{back} pending again"))
             return names[0]
@@ -75,13 +75,13 @@ def build(client: Client, token: str) -> Starlette:
         names = ([] if keep else form.getlist("marked")) or form.getlist("item")
         detail = {"keep": keep} if verb == "promote" else {"reason": form.get("reason")}
         given = {name: value for name, value in detail.items() if value}
-        notices.append(("done", sitting.decide(verb, names, **given)))
+        notices.append(("done", session.decide(verb, names, **given)))
         return form.get("next" if form.get("item") in names else "item")
 
     async def decide(request: Request) -> Response:
         form = QueryParams(await request.body())
         try:
-            item = await trio.to_thread.run_sync(carry_out, form, limiter=one_decision_at_a_time)
+            item = await trio.to_thread.run_sync(apply_form, form, limiter=one_decision_at_a_time)
         except RiffleError as error:
             notices.append(("refused", str(error)))
             item = form.get("item")

@@ -1,4 +1,4 @@
-"""Keeps the page to the person who started it.
+"""Middleware that admits only the person who started the page.
 
 Any site open in the browser can send requests to loopback, and any local user can connect. The
 token travels in the URL, because a cookie would also be sent to every other port on this host.
@@ -25,7 +25,7 @@ HEADERS = {
 def guarded(app: ASGIApp, token: str, port: int) -> ASGIApp:
     hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
-    def objection(request: HTTPConnection) -> str | None:
+    def reason_to_refuse(request: HTTPConnection) -> str | None:
         host = request.headers.get("host")
         if host not in hosts:
             return "This page answers only to its loopback address."
@@ -43,7 +43,7 @@ def guarded(app: ASGIApp, token: str, port: int) -> ASGIApp:
 
         if scope["type"] == "lifespan":
             await app(scope, receive, send)
-        elif refusal := objection(HTTPConnection(scope)):
+        elif refusal := reason_to_refuse(HTTPConnection(scope)):
             await PlainTextResponse(refusal, 403)(scope, receive, send_with_headers)
         else:
             await app(scope, receive, send_with_headers)

@@ -1,12 +1,12 @@
-"""Signal above a waterline and noise below it, as the bars of an SVG."""
+"""An SVG bar chart of accepted events above the axis, and rejected ones below it."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from math import sqrt
 from typing import Any, NamedTuple
 
-SPANS = (15, 30, 60)  # in minutes: the plot widens as a young service gains a history
-REACH = 48  # the tallest bar, in a drawing 100 high with the waterline at 50
+SPANS = (15, 30, 60)  # in minutes: the plot widens as the service runs for longer
+MAX_HEIGHT = 48  # the tallest bar, in a drawing 100 high with the axis at 50
 
 
 class Bar(NamedTuple):
@@ -32,7 +32,7 @@ def bars_of(timeline: Sequence[Mapping[str, Any]], now: float) -> list[Bar]:
     peak = max(1, *map(max, counts.values()))
 
     def length(events: int) -> float:
-        return max(1.5, round(REACH * sqrt(events / peak), 1)) if events else 0
+        return max(1.5, round(MAX_HEIGHT * sqrt(events / peak), 1)) if events else 0
 
     def clock(minute: int) -> str:
         return f"{datetime.fromtimestamp(minute * 60, UTC).astimezone():%H:%M}"

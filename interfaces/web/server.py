@@ -8,9 +8,9 @@ import socket
 from collections.abc import Callable
 from typing import cast
 
+import hypercorn.trio
 import trio
 from hypercorn.config import Config
-from hypercorn.trio import serve as serve_app
 from hypercorn.typing import Framework
 
 from ...base.errors import RiffleError
@@ -45,6 +45,6 @@ def serve(client: Client, port: int, announce: Callable[[str], None]) -> None:
                 await anext(signals)
 
             announce(f"http://127.0.0.1:{port}/?token={token}")
-            await serve_app(cast(Framework, app), config, shutdown_trigger=stop)
+            await hypercorn.trio.serve(cast(Framework, app), config, shutdown_trigger=stop)
 
     trio.run(until_signalled)

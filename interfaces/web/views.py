@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -45,13 +45,14 @@ def review(client: Client, query: QueryParams) -> Json:
         "earlier": names[first - 1] if first else None,
         "later": names[first + MAX_ROWS :],
         "current": current,
-        "contrasts": _contrasts(current) if current else {},
+        "contrasts": _word_diffs(current) if current else {},
         "next": next(iter(names[at + 1 : at + 2] or names[at - 1 : at]), None),
     }
 
 
 def search(client: Client, query: QueryParams) -> Json:
     words = query.get("q", "").strip()
+    hits: Sequence[Json]
     if words:
         hits = client.recall(words, limit=MAX_HITS)["hits"]
     else:
@@ -75,8 +76,8 @@ def pipeline(client: Client, query: QueryParams) -> Json:
     }
 
 
-def _contrasts(item: Json) -> dict[str, list[tuple[str, bool]]]:
-    """Each side of a conflict in pieces, with whether another side lacks the piece."""
+def _word_diffs(item: Json) -> dict[str, list[tuple[str, bool]]]:
+    """Each side of a conflict split into words, with True for those that another side lacks."""
     if item["type"] != "conflict":
         return {}
     sides = {side["id"]: re.split(r"(\w+)", side["text"]) for side in item["evidence"]}
@@ -92,7 +93,7 @@ def _groups(item: Json) -> list[str]:
 
 
 def _unless_gone(fetch: Callable[[], Json]) -> Json | None:
-    """Another client may decide an item, or forget a memory, between two requests."""
+    """None if another client has just decided the item, or forgotten the memory."""
     try:
         return fetch()
     except BadInput:
@@ -111,7 +112,7 @@ def _step(event: Json) -> Json:
     call = given.get("command") or (json.dumps(given, ensure_ascii=False) if given else None)
     role = event["role"]
     text = event.get("output") if role == "outcome" else event.get("text")
-    return event | {"label": role, "text": str(text or call or event.get("path") or "")}
+    return {**event, "label": role, "text": str(text or call or event.get("path") or "")}
 
 
 FILTERS: dict[str, Callable[[Any], str]] = {

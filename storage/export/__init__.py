@@ -1,1 +1,1 @@
-"""An export: versioned JSON Lines that carry all that a person would miss."""
+"""Exports: everything that a person would miss, as versioned JSON Lines."""

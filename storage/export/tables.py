@@ -1,115 +1,151 @@
-"""Which rows an export carries, and how each is written as a record.
+"""Reading records out of the database, and adding an export's records to it."""
 
-What is left out is made again after an import: the indexes, the vectors, what the watcher has
-read, and what was told to sessions.
-"""
-
-from collections.abc import Iterator
-from contextlib import closing
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import cache
-from typing import Annotated, Any
+from typing import Any, get_args, get_origin
 
 import msgspec
 
+from ...base.decoding import escaped
 from ...base.errors import BadInput
+from ...config.home import Home
+from ...domain.text.redaction import redact, redact_data
 from ...messages.events import moment
-from ...messages.memories import Kind, RelationType, Role, Source, Verdict
-from ..sqlite.database import Database, open_in_memory
-from ..sqlite.memories import as_json
-from ..sqlite.migrations import migrate
-from .records import Record
+from ..sqlite.database import Database
+from ..sqlite.memories import as_json, digest_of
+from ..sqlite.store import Store
+from .records import TABLE_RECORDS, ExportHeader, TableRecord
+from .stream import read_records
 
-# Each kind of record and its table, in an order in which rows follow those that they refer to.
-TABLES = {
-    "tombstone": "tombstones",
-    "memory": "memories",
-    "relation": "relations",
-    "event": "events",
-    "chain": "chains",
-    "failure": "failures",
-    "failure_key": "failure_keys",
-    "recurrence": "recurrences",
-    "canonical_verdict": "canonical_verdicts",
-    "proposal": "proposals",
-    "proposal_memory": "proposal_memories",
-    "raised": "raised",
-    "approved_memory": "approved_memories",
-    "approved_relation": "approved_relations",
-    "approved_exclusion": "approved_exclusions",
-    "accepted_prefix": "accepted_prefixes",
-}
-
-_TIMES = ("at", "created_at", "received_at", "offered_at", "last_seen", "fixed_at")
-_JSON = {
-    "payload": dict[str, Any],
-    "importance_parts": dict[str, float],
-    "parts": Any,
-    "restates": list[str],
-}
-_CHOICES = {
-    "memories": {"kind": Kind, "source": Source},
-    "relations": {"type": RelationType},
-    "events": {"verdict": Verdict},
-    "chains": {"role": Role},
-}
-_DECLARED = {
-    "TEXT": str,
-    "INTEGER": Annotated[int, msgspec.Meta(ge=-(2**53), le=2**53)],
-    "REAL": float,
+_FROM_COLUMN: dict[object, Callable[[Any], object]] = {
+    datetime: moment,
+    dict: msgspec.Raw,
+    list: msgspec.Raw,
 }
 
 
-def records_in(database: Database) -> Iterator[Record]:
-    """Call it inside a transaction, and the records are those of one moment."""
-    for kind, table in TABLES.items():
-        columns = _shapes()[table].__struct_fields__
-        order = "ORDER BY seq" if table in ("memories", "events") else ""
-        for row in database.execute(f"SELECT {', '.join(columns)} FROM {table} {order}"):
-            yield {"record": kind, **dict(map(_written, columns, row))}
+def table_records(database: Database) -> Iterator[TableRecord]:
+    """Every record, ready to be encoded. Call it in a transaction, for a consistent snapshot."""
+    for kind in TABLE_RECORDS:
+        names = kind.__struct_fields__
+        converters = {
+            field.name: _FROM_COLUMN[origin]
+            for field in msgspec.structs.fields(kind)
+            for option in (field.type, *get_args(field.type))
+            if (origin := get_origin(option) or option) in (datetime, dict, list)
+        }
+        for row in database.execute(kind.query()):
+            fields = dict(zip(names, row, strict=True))
+            for name, convert in converters.items():
+                if fields[name] is not None:
+                    fields[name] = convert(fields[name])
+            yield kind(**fields)
 
 
-def row_of(record: Record) -> dict[str, Any]:
-    """A record's columns, checked against its table's. Raises `BadInput`."""
-    kind = record.get("record")
-    if not isinstance(kind, str) or kind not in TABLES:
-        raise BadInput(f"no record is named {str(kind)[:40]!r}")
+def import_records(store: Store, home: Home, path: str) -> dict[str, int]:
+    """Add the export's rows, and count the new ones by kind. Call it in a transaction."""
+    added: Counter[str] = Counter()
     try:
-        row = msgspec.convert(record, _shapes()[TABLES[kind]])
-    except msgspec.ValidationError as error:
-        raise BadInput(str(error).replace("$.", "")) from None
-    return dict(map(_stored, row.__struct_fields__, msgspec.structs.astuple(row)))
+        records = read_records(path)
+        header = next(records)
+        assert isinstance(header, ExportHeader)
+        importer = _RowImporter(store, header.home, escaped(home.root))
+        for record in records:
+            if isinstance(record, TableRecord):
+                added[record.tag] += importer.add(record)
+    except OSError as error:
+        raise BadInput(f"the service cannot read {path}: {error.strerror}") from None
+    store.database.advance()
+    return dict(+added)
 
 
-def _written(column: str, value: Any) -> tuple[str, Any]:
-    if value is not None and column in _TIMES:
-        return column, moment(value)
-    if value is not None and column in _JSON:
-        return column, msgspec.Raw(value)
-    return column, value
+class _RowImporter:
+    """Adds rows unless they are here already or were forgotten here, and redacts them first."""
 
+    def __init__(self, store: Store, old_home: str, new_home: str) -> None:
+        self._store, self._db = store, store.database
+        self._old_wiki, self._new_wiki = f"{old_home}/brain/", f"{new_home}/brain/"
+        # Look for duplicates only among earlier rows: an export may hold two that are alike.
+        self._last_own = self._db.value("SELECT max(seq) FROM memories") or 0
+        self._own_events = set(self._db.column("SELECT event FROM memories"))
+        self._forgotten_events: set[str] = set()
 
-def _stored(column: str, value: Any) -> tuple[str, Any]:
-    if value is not None and column in _TIMES:
-        return column, value.timestamp()
-    if value is not None and column in _JSON:
-        return column, as_json(value)
-    return column, value
+    def add(self, record: TableRecord) -> bool:
+        kind, row = record.tag, record.row()
+        if kind == "memory" and not self._admit_memory(row):
+            return False
+        if kind == "event":
+            self._clean_event(row)
+        if kind == "proposal":
+            row["title"] = redact(row["title"])
+        if kind == "relation" and self._holds(row["source"]) and self._holds(row["target"]):
+            return self._relate(row)
+        try:
+            inserted = self._db.execute(
+                f"INSERT INTO {record.table} ({', '.join(row)}) "
+                f"VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO NOTHING",
+                tuple(row.values()),
+            )
+        except sqlite3.IntegrityError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
+                raise BadInput(f"a {kind} cannot be stored: {error}; no row was imported") from None
+            # The row refers to a memory that was left out.
+            if kind == "proposal_memory":
+                self._store.proposals.withdraw(row["proposal"])
+            return False
+        if kind == "memory" and inserted.rowcount and inserted.lastrowid:
+            self._db.defer(self._store.memories.index, inserted.lastrowid)
+        return bool(inserted.rowcount)
 
+    def _admit_memory(self, row: dict[str, Any]) -> bool:
+        for column in ("text", "title", "fix"):
+            row[column] = row[column] and redact(row[column])
+        if self._db.value(
+            "SELECT 1 FROM tombstones WHERE id = ? OR digest = ?",
+            row["id"],
+            digest_of(row["kind"], row["text"]),
+        ):
+            self._forgotten_events.add(row["event"])
+            return False
+        if self._holds(row["id"]):
+            return False
+        if row["kind"] == "note" and row["path"]:
+            row["path"] = row["path"].replace(self._old_wiki, self._new_wiki, 1)
+        if row["kind"] not in ("note", "document"):
+            return not (row["event"] and row["event"] in self._own_events)
+        duplicate = self._db.value(
+            "SELECT id FROM memories WHERE path = ? AND text = ? AND seq <= ?",
+            row["path"],
+            row["text"],
+            self._last_own,
+        )
+        if duplicate and row["kind"] == "note" and not self._is_related(duplicate):
+            # Triage has just indexed the imported page. Keep the export's copy, with its relations.
+            self._store.memories.remove([duplicate])
+            return True
+        return duplicate is None
 
-@cache
-def _shapes() -> dict[str, type[msgspec.Struct]]:
-    """Each table's row as a type, read from the schema, so that the two cannot drift apart."""
-    with closing(open_in_memory()) as empty:
-        migrate(empty)
-        return {table: _shape_of(empty, table) for table in TABLES.values()}
+    def _clean_event(self, row: dict[str, Any]) -> None:
+        if row["id"] in self._forgotten_events or self._store.forgetting.is_buried(row["memory"]):
+            row["payload"] = None
+        elif row["payload"]:
+            row["payload"] = as_json(redact_data(msgspec.json.decode(row["payload"])))
 
+    def _relate(self, row: dict[str, Any]) -> bool:
+        edge = row["source"], row["type"], row["target"]
+        if self._db.value(
+            "SELECT 1 FROM relations WHERE (source, type, target) = (?, ?, ?)", *edge
+        ):
+            return False
+        self._store.memories.relate(*edge)
+        return True
 
-def _shape_of(database: Database, table: str) -> type[msgspec.Struct]:
-    fields: list[Any] = []
-    for _, name, declared, is_required, *_ in database.execute(f"PRAGMA table_info({table})"):
-        special = {**dict.fromkeys(_TIMES, datetime), **_JSON, **_CHOICES.get(table, {})}
-        kind: Any = special.get(name, _DECLARED[declared])
-        if name != "seq":  # which means something in one database only
-            fields.append((name, kind) if is_required else (name, kind | None, None))
-    return msgspec.defstruct(table, fields, kw_only=True)
+    def _holds(self, memory: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM memories WHERE id = ?", memory))
+
+    def _is_related(self, memory: str) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM relations WHERE source = ?1 OR target = ?1", memory)
+        )

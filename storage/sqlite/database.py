@@ -127,10 +127,6 @@ def open_for_reading(path: str) -> Database:
     return _connect(path, "ro")
 
 
-def open_in_memory() -> Database:
-    return sqlite3.connect(":memory:", isolation_level=None, factory=Database)
-
-
 def open_for_writing(path: str) -> Database:
     if not os.path.exists(path):
         # SQLite gives its log and index files the mode of this one.

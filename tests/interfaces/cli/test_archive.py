@@ -98,7 +98,7 @@ def test_an_import_does_not_bring_back_what_was_forgotten_since(riffle, lived_in
     [
         (lambda lines: lines[:-1], "cut short"),
         (lambda lines: lines[1:], "line 1: this is not an export"),
-        (lambda lines: [lines[0].replace('"version":1', '"version":2'), *lines[1:]], "upgrade"),
+        (lambda lines: [lines[0].replace('"version":1', '"version":99'), *lines[1:]], "upgrade"),
         (lambda lines: [*lines[:3], "{oops", *lines[3:]], "line 4: not JSON"),
         (
             lambda lines: [line.replace('"kind":"statement"', '"kind":"dream"') for line in lines],
@@ -122,6 +122,19 @@ def test_an_export_reads_the_same_as_windows_saves_it(riffle, home):
     text = (FIXTURE / "export.jsonl").read_text()
     (home / "all.jsonl").write_bytes(text.replace("\n", "\r\n\r\n").encode("utf-16"))
     assert riffle.json("import", "all.jsonl")["added"]["memory"] == text.count('"record":"memory"')
+
+
+def test_every_record_of_version_1_comes_out_as_it_went_in(riffle):
+    export = FIXTURE / "every-record.jsonl"
+    riffle.json("import", export)
+    header, *written = map(json.loads, riffle("export").stdout.splitlines())
+
+    assert header["version"] == 2
+    given = [json.loads(line) for line in export.read_text().splitlines()[1:]]
+    assert len({record["record"] for record in given}) == 19
+    for record in given:
+        if record.get("kind") != "note":  # whose path moves to the new home
+            assert any(record.items() <= other.items() for other in written), record
 
 
 def test_restore_goes_back_and_keeps_what_it_replaces(riffle):
