@@ -60,7 +60,8 @@ def read_text(path: str) -> str | Reason:
         return _REASON_BY_ERRNO.get(error.errno or 0, Reason.UNREADABLE)
     if len(data) > MAX_FILE_BYTES:
         return Reason.TOO_LARGE
-    return Reason.BINARY if is_binary(data) else decode(data)
+    text = decode(data)
+    return Reason.BINARY if is_binary(text) else text
 
 
 def read_content(path: str, kind: FileKind) -> str | Reason:

@@ -8,6 +8,7 @@ import fcntl
 import os
 import sys
 
+from ..base.decoding import ascii_lines
 from ..base.permissions import private
 from ..config.home import Home
 
@@ -63,17 +64,8 @@ def autostart_is_on(home: Home) -> bool:
             data = file.read()
     except OSError:
         return True
-    if b"autostart" not in data.replace(b"\0", b""):
-        return True
-
-    import tomllib
-
-    from ..base.decoding import decode
-
-    try:
-        return tomllib.loads(decode(data))["service"]["autostart"] is not False
-    except (tomllib.TOMLDecodeError, KeyError, TypeError):
-        return True  # a broken file is the service's to explain
+    settings = (line.partition(b"#")[0].translate(None, b" \t\"'") for line in ascii_lines(data))
+    return not any(b"autostart=false" in setting for setting in settings)
 
 
 def start_in_background(home: Home, *arguments: str) -> bool:

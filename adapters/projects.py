@@ -5,7 +5,7 @@ Hooks import this, so it uses `os` and plain strings.
 
 import os
 
-from ..base.decoding import decode, escaped
+from ..base.decoding import ascii_lines, escaped
 
 
 def work_tree_of(folder: str) -> str | None:
@@ -26,9 +26,9 @@ def repository_of(folder: str) -> str | None:
     if work_tree is None:
         return None
     directory = os.path.join(work_tree, ".git")
-    if pointer := _text_of(directory).removeprefix("gitdir:").strip():
+    if pointer := os.fsdecode(_read(directory)).removeprefix("gitdir:").strip():
         directory = os.path.join(work_tree, pointer)
-        shared = _text_of(os.path.join(directory, "commondir")).strip()
+        shared = os.fsdecode(_read(os.path.join(directory, "commondir"))).strip()
         directory = os.path.realpath(os.path.join(directory, shared))
     return escaped(directory.removesuffix("/.git"))
 
@@ -49,21 +49,19 @@ def is_turned_off(folder: str) -> bool:
 
 def _is_below_a_lone_star(folder: str) -> bool:
     while True:
-        lines = [
-            line.strip() for line in _text_of(os.path.join(folder, ".riffleignore")).split("\n")
-        ]
-        if "*" in lines and not any(line.startswith("!") for line in lines):
+        lines = ascii_lines(_read(os.path.join(folder, ".riffleignore")))
+        if b"*" in lines and not any(line.startswith(b"!") for line in lines):
             return True
         folder, name = os.path.split(folder)
         if not name:
             return False
 
 
-def _text_of(path: str) -> str:
+def _read(path: str) -> bytes:
     if not os.path.isfile(path):  # opening a FIFO would block
-        return ""
+        return b""
     try:
         with open(path, "rb") as file:
-            return decode(file.read(65536))
+            return file.read(65536)
     except OSError:
-        return ""
+        return b""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from ..base.times import DAY
 from ..config.home import Home
 from ..config.settings import Settings
 from ..domain.watching.exclusions import default_exclusions, in_force
@@ -10,15 +11,13 @@ from ..domain.watching.scope import Scope
 from ..messages.watching import Exclusion, Exclusions, SavedExclusions
 from .folders import unescaped, user_bases
 
-_DAY = 86_400
-
 
 class ScopeBuilder:
     """Builds the `Scope` that the watcher, the tracker and perception must agree on."""
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self.bases = user_bases()
-        self.lifetime = settings.tracker.lapse_days * _DAY
+        self.lifetime = settings.tracker.lapse_days * DAY
         self._home, self._watch = home, settings.watch
         self._defaults = default_exclusions(self.bases)
 

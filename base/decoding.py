@@ -1,57 +1,39 @@
-"""Bytes to text, however the file was saved."""
+"""Bytes to text. Hooks import this, so charset-normalizer is loaded at its first use."""
 
-import codecs
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
-_SAMPLE_BYTES = 8192
-
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Latin-1 reads any bytes, so there is always a match.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _CONTROLS = frozenset(map(chr, range(32))) - frozenset("\t\n\r\f\v\b\x1a\x1b")
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def detect(data: bytes) -> "CharsetMatch":
+    """The encoding that a byte-order mark names, or else UTF-8 if it fits, or Windows-1252."""
+    from charset_normalizer import from_bytes
 
-
-codecs.register_error("riffle-windows-1252", _as_windows_1252)
-
-
-def wide_encoding(data: bytes) -> str | None:
-    """The UTF-16 or UTF-32 encoding of a file that begins with `data`, if it has one."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero in every other byte of its Latin letters.
-    sample = data[:_SAMPLE_BYTES]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) / 5 and min(even, odd) <= len(sample) / 50:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+    # An empty sample turns the statistics off: they misread short files, such as a lone `*`.
+    return from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )[0]
 
 
 def decode(data: bytes) -> str:
-    """The text, with no mark and with `\\n` for line ends. What is not UTF-8 is Windows-1252."""
-    encoding, errors = codec_for(data)
-    text = data.decode(encoding, errors)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """The text, with no byte-order mark and with `\\n` for line ends."""
+    return str(detect(data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def codec_for(start: bytes) -> tuple[str, str]:
-    """The encoding and the error handler for a stream that begins with `start`."""
-    wide = wide_encoding(start)
-    return (wide, "replace") if wide else ("utf-8-sig", "riffle-windows-1252")
+def ascii_lines(data: bytes) -> list[bytes]:
+    """Trimmed lines in which to look for ASCII syntax, for a hook, which cannot call `decode`."""
+    plain = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+    return [line.strip() for line in plain.splitlines()]
 
 
-def is_binary(data: bytes) -> bool:
-    """Whether the start of a file is text in none of the encodings that `decode` reads."""
-    text = decode(data[:_SAMPLE_BYTES])
-    return "\0" in text or sum(map(text.count, _CONTROLS)) > len(text) / 20
+def is_binary(text: str) -> bool:
+    """Whether `text` came from a file that holds none."""
+    sample = text[:8192]
+    return "\0" in sample or sum(map(sample.count, _CONTROLS)) > len(sample) / 20
 
 
 def escaped(name: str) -> str:
@@ -60,3 +42,10 @@ def escaped(name: str) -> str:
         return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
     except UnicodeEncodeError:
         return name.encode("utf-8", "backslashreplace").decode()
+
+
+def codec_for(start: bytes) -> tuple[str, str]:
+    """The encoding and the error handler for an export that begins with `start`."""
+    import json
+
+    return json.detect_encoding(start), "replace"

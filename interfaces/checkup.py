@@ -13,6 +13,7 @@ from ..adapters.hosts.catalogue import installed_hosts
 from ..adapters.model.files import is_here
 from ..base.decoding import decode
 from ..base.errors import RiffleError
+from ..base.times import DAY
 from ..client import Client, Json
 from ..config import limits
 from ..config.home import Home
@@ -196,7 +197,7 @@ def _hooks(home: Home, status: Json) -> Iterator[CheckResult]:
     for host in hosts:
         last = fired.get(host)
         detail = f"{host} last fired {age(last)}" if last else f"{host} has never fired"
-        if last and time.time() - datetime.fromisoformat(last).timestamp() < SILENT_DAYS * 86400:
+        if last and time.time() - datetime.fromisoformat(last).timestamp() < SILENT_DAYS * DAY:
             yield CheckResult("hooks", "ok", detail)
         else:
             yield CheckResult("hooks", "warning", detail, silent_hook_action(host))

@@ -136,10 +136,8 @@ def _folder_in(payload: bytes) -> str:
     """Where the agent works: as its payload says, or else where the hook was started."""
     import json
 
-    from ..base.decoding import decode
-
     try:
-        fields = json.loads(decode(payload), strict=False)
+        fields = json.loads(payload, strict=False)
         named = [fields.get("cwd"), *(fields.get("workspace_roots") or [])[:1]]
     except (ValueError, RecursionError, AttributeError, TypeError, KeyError):
         named = []

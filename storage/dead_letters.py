@@ -30,6 +30,8 @@ class DeadLetter(msgspec.Struct, frozen=True):
 
 
 class DeadLetters:
+    """The folder of dead letters, which keeps the newest thousand."""
+
     def __init__(self, home: Home) -> None:
         self._folder = Path(home.dead_letters)
 

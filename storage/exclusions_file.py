@@ -15,6 +15,7 @@ from ruamel.yaml.reader import ReaderError
 from ..base.atomic import write_durably
 from ..base.decoding import decode
 from ..base.spelling import did_you_mean
+from ..base.times import parse_time
 from ..messages.watching import ExcludedFolder, SavedExclusions
 
 VERSION = 1
@@ -30,12 +31,14 @@ Edit = Callable[[SavedExclusions], SavedExclusions]
 
 
 class Broken(Exception):
+    """A fault in the file, with its line."""
+
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
 
 
 class ExclusionsFile:
-    """`saved` is always the last good state. While there is a `problem`, edits wait in memory."""
+    """The file and its last good state, `saved`. While it has a `problem`, edits wait in memory."""
 
     def __init__(self, path: str) -> None:
         self._path = Path(path)
@@ -165,11 +168,9 @@ def _item(key: str, value: Any, line: int) -> ExcludedFolder | str:
 def _time(value: Any, line: int) -> float | None:
     if value is None:
         return None
-    try:
-        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (TypeError, ValueError):
-        raise Broken(line, f"{value} is not a time, such as 2026-05-01T09:30:00Z") from None
+    if time := parse_time(value.isoformat() if isinstance(value, date) else str(value)):
+        return time.timestamp()
+    raise Broken(line, f"{value} is not a time, such as 2026-05-01T09:30:00Z")
 
 
 def _load(text: str) -> CommentedMap:

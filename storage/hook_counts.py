@@ -28,5 +28,5 @@ def load(home: Home) -> dict[str, HookCount]:
 
 
 def save(home: Home, counts: Mapping[str, HookCount]) -> None:
-    with suppress(OSError):  # a full disk is memory's to report
+    with suppress(OSError):  # the memory actor reports a full disk
         write_durably(Path(home.path(_NAME)), msgspec.json.encode(_File(1, dict(counts))))

@@ -20,13 +20,15 @@ _ABANDONED_SECONDS = 60
 
 
 class Spool:
+    """The spool folder. Hooks add entries, and the gateway reads and deletes them."""
+
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
     def put(self, request: bytes) -> bool:
         """Keep `request`, or note a refusal and return False if the spool is full."""
         if self.size() + len(request) > limits.SPOOL_BYTES:
-            # One byte for each, because appending needs no lock.
+            # The count is the file's length: appending a byte needs no lock.
             with open(self._path(_REFUSALS), "ab", opener=private) as refusals:
                 refusals.write(b".")
             return False

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import assert_never
 
+from ...base.times import DAY
 from ...config.settings import Settings
-from ...domain.triage.items import DAY
 from ...domain.triage.proposals import candidate_of, keeper_of
 from ...messages.memories import Draft, Memory, Relation, RelationType
 from ...messages.triage import (

@@ -10,9 +10,10 @@ import msgspec
 
 from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput
+from ...base.times import DAY
 from ...domain.text.redaction import redact
 from ...domain.triage.item_text import filename_of, text_of
-from ...domain.triage.items import DAY, EFFECTS, evidence_of, pending_item_of
+from ...domain.triage.items import EFFECTS, evidence_of, pending_item_of
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import moment
 from ...messages.mail import MemoryMail, MetacognitionMail

@@ -2,11 +2,12 @@
 
 import json
 import os
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from ...base.decoding import decode
 from ...base.errors import BadInput
+from ...base.times import parse_time
 from ...config import limits
 
 
@@ -56,11 +57,8 @@ class Fields:
         return any(self.raw.get(key) is True for key in keys)
 
     def time(self, key: str) -> datetime | None:
-        try:
-            time = datetime.fromisoformat(self.text(key))
-        except ValueError:
-            return None
-        return time.replace(tzinfo=time.tzinfo or UTC) if 1970 < time.year < 9999 else None
+        time = parse_time(self.text(key))
+        return time if time and 1970 < time.year < 9999 else None
 
     def objects(self, key: str) -> "list[Fields]":
         items = self.raw.get(key)

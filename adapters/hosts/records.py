@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
-from ...base.decoding import wide_encoding
+from ...base.lines import batches_of_lines
 from ...config import limits
 from .fields import Fields, Unreadable, parse
 
@@ -20,17 +20,15 @@ class Skipped:
 
 
 def records(path: Path) -> Iterator[tuple[int, Fields | Skipped]]:
-    """Each record with its line number. No more than one line is in memory at a time."""
+    """Each record with its line number. The file is streamed, however large it is."""
     with path.open("rb") as file:
-        wide = wide_encoding(file.read(4096))
-    errors = "replace" if wide else "surrogateescape"
-    with path.open(encoding=wide or "utf-8", errors=errors) as text:
-        for number, line in enumerate(_lines(text), 1):
-            if line is None:
+        lines = chain.from_iterable(batches_of_lines(file.fileno(), limits.LINE_BYTES))
+        for number, line in enumerate(lines, 1):
+            if len(line) > limits.LINE_BYTES:
                 yield number, Skipped(number, "it is over the limit of 16 MB")
             elif line.strip():
                 try:
-                    yield number, parse(line.encode(errors="surrogateescape"))
+                    yield number, parse(line)
                 except Unreadable as error:
                     yield number, Skipped(number, str(error))
 
@@ -50,13 +48,3 @@ def last_records(path: str, size: int) -> Iterator[Fields]:
             yield parse(line)
         except Unreadable:
             continue
-
-
-def _lines(text: TextIO) -> Iterator[str | None]:
-    while line := text.readline(limits.LINE_BYTES + 1):
-        if len(line) <= limits.LINE_BYTES:
-            yield line
-            continue
-        while line and not line.endswith("\n"):
-            line = text.readline(limits.MEGABYTE)
-        yield None

@@ -3,12 +3,11 @@
 import difflib
 import itertools
 import os
-import stat
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...base.atomic import write_durably
 from ...base.errors import RiffleError
 from ...domain.text.redaction import redact
 
@@ -131,19 +130,5 @@ def _back_up(path: Path, content: bytes) -> Path:
 
 
 def _replace(target: Path, content: bytes) -> None:
-    """Write `target` in one step. It keeps its mode and owner; a new file is private."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            if target.exists():
-                old = target.stat()
-                os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-                if os.geteuid() == 0:
-                    os.fchown(descriptor, old.st_uid, old.st_gid)
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(name, target)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    write_durably(target, content, keep_mode=True)

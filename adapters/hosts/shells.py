@@ -8,7 +8,6 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from ...base.decoding import wide_encoding
 from ...messages.events import moment
 from .event_factory import SHELL, EventFactory, HostCall, HostResult
 from .fields import Unreadable
@@ -61,7 +60,7 @@ def _shell(name: str, startup_file: Callable[[], Path]) -> Host:
 
 def _with(content: bytes, block: bytes) -> bytes:
     """`content` with `block` in the place of Riffle's marked lines, or else at its end."""
-    if wide_encoding(content):
+    if b"\0" in content:
         raise ValueError("it is in UTF-16, which a shell cannot read")
     found = list(_BLOCK.finditer(content))
     if len(found) > 1 or not content.count(_BEGIN) == content.count(_END) == len(found):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from ...base.times import DAY
 from ..text.length import token_bound, truncate
 from ..text.shape import CONTEXT_TAG
 from .hazards import hazards_of
@@ -74,5 +75,5 @@ def _inert(text: str, longest: int) -> str:
 
 
 def _age(seconds: float) -> str:
-    days = int(seconds // 86_400)
+    days = int(seconds // DAY)
     return "today" if days < 1 else "yesterday" if days == 1 else f"{days} days ago"

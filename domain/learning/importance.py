@@ -2,11 +2,12 @@
 
 from msgspec.structs import asdict, replace
 
+from ...base.times import DAY
 from ...config.settings import GateSettings, ImportanceSettings
 from ...messages.learning import CallResult, ImportanceParts, Purpose, ResultKind
 
 GRAVE = 70
-_HALF_LIFE_SECONDS = 14 * 86_400
+_HALF_LIFE_SECONDS = 14 * DAY
 _SEVERITY: dict[ResultKind, float] = {
     "near miss": 1.0,
     "failure": 0.4,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...base.times import DAY
 from ...messages.memories import Kind, Source
 from ..text.shape import has_substance, ill_shaped
 from .comparison import compare, worth_comparing
@@ -18,7 +19,6 @@ _MOST_CONTRADICTED = 5
 _HOOK_CEILING = 0.5
 _RELATED_FROM = 0.7
 _SAMPLED_FROM = 0.65
-_DAY = 86400
 
 
 class Claim(msgspec.Struct, frozen=True):
@@ -45,7 +45,7 @@ class Claim(msgspec.Struct, frozen=True):
     @property
     def occasion(self) -> str:
         """Its session. Claims without one count as one session for each UTC day."""
-        return self.session or f"day {int(self.created_at // _DAY)}"
+        return self.session or f"day {int(self.created_at // DAY)}"
 
     @property
     def age_order(self) -> tuple[float, int]:

@@ -5,6 +5,7 @@ from datetime import datetime, time, tzinfo
 
 import numpy as np
 
+from ...base.times import DAY
 from .periods import Period
 from .pool import Integers, Numbers
 from .query import Term
@@ -16,7 +17,6 @@ LENGTH_SHARE = 0.4  # BM25's b
 UNSEEN_MEMORIES = 100
 # A compound that no memory holds whole is still looked for by its parts.
 UNKNOWN_COMPOUND = 0.5
-DAY = 86400
 # Things are told in the days after they happen far more often than in the days before.
 HALF_LIFE_AFTER = 7 * DAY
 HALF_LIFE_BEFORE = 1 * DAY

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...base.times import DAY
 from .english import ASKS, ENDS_ASKING, TELLS_WHEN
-from .matching import DAY
 from .pool import STEPS, Numbers, Pool
 from .relevance import covered, relevance, reworded
 

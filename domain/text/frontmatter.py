@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 
-from ...base.decoding import escaped, wide_encoding
+from ...base.decoding import detect, escaped
 
 Value = str | int | Sequence[str]
 
@@ -31,7 +31,7 @@ _SIMPLE_FIELD = re.compile(
 )
 _NOT_TEXT_TO_YAML = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 
-# Marks a block that holds only stamps, so that taking them off gives the old bytes back.
+# Marks a block that Riffle added, so that `unstamp` can remove the whole block again.
 _OWN_BLOCK = "# Added by Riffle"
 
 
@@ -94,7 +94,7 @@ def stamp(data: bytes, stamps: Mapping[str, Value]) -> bytes:
     codec = _codec_of(data)
     text = data.decode(codec)
     eol = found[0] if (found := re.search(_EOL, text)) else "\n"
-    lines = _lines(stamps, ascii_only=codec == "latin-1").replace("\n", eol)
+    lines = _lines(stamps, ascii_only=not codec.startswith("utf")).replace("\n", eol)
     page, parts = read(text), _split(text)
     if parts and not page.problem:
         margin = _margin(parts.block)
@@ -119,17 +119,11 @@ def unstamp(data: bytes, keys: Collection[str]) -> bytes:
 
 
 def _codec_of(data: bytes) -> str:
-    """A codec that turns `data` into text and back unchanged. Latin-1 does so for any bytes."""
-    wide = wide_encoding(data) or "utf-8"
-    if wide in ("utf-16", "utf-32"):  # named with its byte order, a codec keeps the mark
-        wide += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
-    for codec in (wide, "utf-8"):
-        try:
-            data.decode(codec)
-        except UnicodeDecodeError:
-            continue
-        return codec
-    return "latin-1"
+    """A codec that turns `data` into text and back unchanged, with its byte-order mark."""
+    codec = detect(data).encoding
+    if codec in ("utf_16", "utf_32"):
+        return codec + ("_le" if data.startswith(codecs.BOM_UTF16_LE) else "_be")
+    return codec
 
 
 def _split(text: str) -> _Parts | None:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec.structs import replace
 
-from ...base.decoding import decode
 from ...base.errors import BadInput
 from ...base.spelling import did_you_mean
 from ...config import limits
@@ -45,17 +44,16 @@ def parse_json(
 ) -> T:
     """JSON of the decoder's type, within the limits on size and nesting. Raises `BadInput`.
 
-    `wrapping` is how many levels of Riffle's own stand around what the limit applies to.
+    `wrapping` is the number of outer levels that Riffle added, which do not count as nesting.
     """
     if len(data) > most:
         raise BadInput(f"it is over the limit of {most // limits.MEGABYTE} MB")
     if _nests_too_deep(data, limits.NESTING_LEVELS + wrapping):
         raise BadInput(f"it nests deeper than the limit of {limits.NESTING_LEVELS} levels")
     try:
-        try:
-            return decoder.decode(data)
-        except UnicodeDecodeError:
-            return decoder.decode(decode(data))
+        return decoder.decode(data)
+    except UnicodeDecodeError:
+        raise BadInput("it is not UTF-8") from None
     except msgspec.DecodeError as error:
         raise BadInput(_explained(error)) from None
 

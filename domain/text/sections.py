@@ -28,7 +28,7 @@ _LABEL = re.compile(r"\.\. _[^:]+:\s*|\[\[[\w-]+\]\]\s*|\[#[\w-]+\]\s*")
 _WORD = re.compile(r"[^\W_]")
 
 # Where a long section is cut, best first. Each pattern ends where the next piece begins.
-_SEAMS = (
+_BREAKS = (
     re.compile(r"\n[ \t]*\n(?=\S)"),
     re.compile(r"\n[ \t]*\n"),
     re.compile(r"\n(?=[-*+] |\d+[.)] )|[.!?][ \n]|[。！？]"),
@@ -64,7 +64,7 @@ def sections_of(text: str, markup: Markup = "markdown") -> list[Section]:
 def _under_headings(
     lines: Sequence[str], markup: Markup
 ) -> Iterator[tuple[tuple[str, ...], int, int]]:
-    """Each trail with its range of lines. A title with no text of its own joins the next."""
+    """Each heading path with its range of lines. A title with no text of its own joins the next."""
     trail: list[Heading] = []
     start = 0
     body = front_matter_length(lines) if markup == "markdown" else 0
@@ -88,16 +88,16 @@ def _titles(trail: Sequence[Heading]) -> tuple[str, ...]:
 def _pieces(text: str) -> Iterator[str]:
     start = 0
     while len(text) - start > MAX_CHARACTERS:
-        # Neither side of a cut may be a scrap, which would match a query on no evidence.
+        # Keep both sides of a cut long enough: a few stray words match too many queries.
         least = MAX_CHARACTERS // 4
-        end = _best_seam(text, start + least, min(start + MAX_CHARACTERS, len(text) - least))
+        end = _best_break(text, start + least, min(start + MAX_CHARACTERS, len(text) - least))
         yield text[start:end]
         start = end
     yield text[start:]
 
 
-def _best_seam(text: str, earliest: int, latest: int) -> int:
-    for seam in _SEAMS:
-        if ends := [found.end() for found in seam.finditer(text, earliest, latest)]:
+def _best_break(text: str, earliest: int, latest: int) -> int:
+    for pattern in _BREAKS:
+        if ends := [found.end() for found in pattern.finditer(text, earliest, latest)]:
             return ends[-1]
     return latest

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import get_args
 
 import msgspec
 
+from ...base.times import DAY, parse_time
 from ...messages.events import moment
 from ...messages.memories import Draft
 from ...messages.triage import Item, ItemType, PendingItem
@@ -15,7 +15,6 @@ from ..text.length import one_line
 from ..text.redaction import redact
 from ..text.sections import markup_of, sections_of
 
-DAY = 86_400
 NOTE_IMPORTANCE = 80
 FORMAT = 1  # the value of `riffle:` in the frontmatter of a file that the service wrote
 MAX_TITLE = 100
@@ -62,7 +61,7 @@ def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
         problem = "it was written by another version of Riffle"
     # People use `type` for their own ends too; whatever else it says, the file is a note.
     type = _TYPES.get((page.text("type") or "").lower(), "note")
-    dates = filter(None, (_parse_time(page.text(key)) for key in _DATE_FIELDS))
+    dates = (time.timestamp() for key in _DATE_FIELDS if (time := parse_time(page.text(key))))
     return Item(
         filename=filename,
         type=type,
@@ -144,11 +143,3 @@ def _title(page: frontmatter.Page) -> str:
 def _clamp_time(time: float) -> float:
     """Clamp a time from a file to the range that `datetime` can format."""
     return min(max(time, 0.0), 2.0**32)
-
-
-def _parse_time(text: str | None) -> float | None:
-    try:
-        stated = datetime.fromisoformat(text or "")
-        return stated.replace(tzinfo=stated.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None

@@ -2,10 +2,8 @@
 
 import math
 import operator
-import os
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -165,15 +163,8 @@ def _judge_canonicals(client: Client, as_json: bool) -> None:
 
 def _turn_on(client: Client) -> None:
     """Enable recurrence in `config.toml`, keeping its comments, and in the running service."""
-    import tomlkit
+    from ...config.editing import editing
 
-    from ...base.atomic import write_durably
-    from ...base.decoding import decode
-    from ...config.layers import load_settings
-
-    load_settings(client.home.config)  # a broken file is named, and left as it is
-    path = Path(os.path.realpath(client.home.config))
-    document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
-    document.setdefault("recurrence", tomlkit.table())["enabled"] = True
-    write_durably(path, tomlkit.dumps(document).encode())
+    with editing(client.home.config) as document:
+        document.setdefault("recurrence", {})["enabled"] = True
     client.request("enable_recurrence")

@@ -6,8 +6,9 @@ from contextlib import nullcontext
 import click
 
 from ...base.errors import BadInput, RiffleError
+from ...base.lines import batches_of_lines
 from ...client import Client
-from ..lines import batches_of_lines
+from ...config import limits
 from .output import counted, json_option, print_json, printable
 
 
@@ -24,7 +25,7 @@ def inject(file: str) -> None:
     """
     invalid = 0
     with nullcontext(sys.stdin) if file == "-" else open(file, "rb") as source:
-        for outcomes in Client().inject_lines(batches_of_lines(source.fileno())):
+        for outcomes in Client().inject_lines(batches_of_lines(source.fileno(), limits.LINE_BYTES)):
             click.echo(outcomes, nl=False)
             invalid += outcomes.count(b'"verdict":"invalid"')
     if invalid:

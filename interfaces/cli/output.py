@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import click
 
+from ...base.times import DAY, HOUR, MINUTE
 from ...domain.text import length
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -18,7 +19,7 @@ _UNPRINTABLE = {
     for code in (*range(32), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
     if chr(code) not in "\n\t"
 }
-_AGES = {"year": 365 * 86400, "month": 30 * 86400, "day": 86400, "hour": 3600, "minute": 60}
+_AGES = {"year": 365 * DAY, "month": 30 * DAY, "day": DAY, "hour": HOUR, "minute": MINUTE}
 
 
 def print_json(result: object) -> None:

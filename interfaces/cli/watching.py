@@ -53,7 +53,7 @@ def list_folders(as_json: bool) -> None:
 @json_option
 def add_folders(folders: tuple[str, ...], as_json: bool) -> None:
     """Watch folders, now and at every start."""
-    from ...config.watched_paths import edit_watched_paths
+    from ...config.editing import edit_watched_paths
 
     client, paths = Client(), folders_named(folders)
     client.home.create()
@@ -69,7 +69,7 @@ def add_folders(folders: tuple[str, ...], as_json: bool) -> None:
 def remove_folders(folders: tuple[str, ...], as_json: bool) -> None:
     """Stop watching folders. Their memories stay."""
     from ...base.spelling import did_you_mean
-    from ...config.watched_paths import edit_watched_paths
+    from ...config.editing import edit_watched_paths
 
     client = Client()
     paths = [escaped(os.path.realpath(os.path.expanduser(folder))) for folder in folders]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.decoding import escaped, is_binary
+from ...base import atomic
+from ...base.decoding import decode, escaped, is_binary
 from ...base.errors import BadInput
 from ...config.limits import MEGABYTE
 from ...domain.text import frontmatter
@@ -45,7 +46,7 @@ class _Step(NamedTuple):
 
 
 class BrainFolder:
-    """Every method blocks. A batch is checked whole before any file moves."""
+    """The review queue on disk. Every method blocks, and checks a batch before any file moves."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -74,7 +75,7 @@ class BrainFolder:
     def add(self, name: str, text: str) -> str:
         self.prepare()
         name = FreeNames(self.root / RAW).like(name)
-        moves.create(self.root / RAW / name, text.encode())
+        atomic.create_durably(self.root / RAW / name, text.encode())
         return name
 
     def promote(self, names: Sequence[str], at: str, keep: str | None = None) -> list[MovedItem]:
@@ -107,7 +108,7 @@ class BrainFolder:
     def undo(self, names: Sequence[str]) -> list[MovedItem]:
         """Take back the latest decision on each name, as it is filed now or as it was pending."""
         decided = {folder: files_of(self.root / folder) for folder in _STAMP_OF}
-        steps = {name: _way_back(decided, name) for name in names}
+        steps = {name: _undo_step(decided, name) for name in names}
         if missing := [name for name, step in steps.items() if step is None]:
             renamed = _renamed(decided)
             steps |= {name: renamed.get(name) for name in missing}
@@ -117,17 +118,17 @@ class BrainFolder:
         return self._move({step[:2]: step for step in steps.values() if step}.values())
 
     def mend(self) -> list[MovedItem] | None:
-        """Settle moves that were interrupted, and give those that stand; None if none were."""
-        standing = self._mover.mend()
-        return None if standing is None else self._filed(standing)
+        """Recover interrupted moves and return the completed ones. None if there were none."""
+        completed = self._mover.mend()
+        return None if completed is None else self._moved_items(completed)
 
     def close(self) -> None:
-        """Say that the effects of the last moves are recorded, so `mend` need not give them."""
+        """Mark the last moves as committed, so that `mend` no longer returns them."""
         self._mover.close()
 
     def discard_drafts(self) -> None:
         for folder in ("", *FOLDERS):
-            moves.discard_drafts(self.root / folder)
+            atomic.discard_drafts(self.root / folder)
 
     def _find(self, names: Sequence[str]) -> dict[str, os.DirEntry[str]]:
         files = files_of(self.root / RAW)
@@ -138,7 +139,7 @@ class BrainFolder:
 
     def _not_pending(self, name: str, files: Mapping[str, object]) -> BadInput:
         decided = {folder: files_of(self.root / folder) for folder in _STAMP_OF}
-        if (step := _way_back(decided, name)) and not (self.root / RAW / name).is_symlink():
+        if (step := _undo_step(decided, name)) and not (self.root / RAW / name).is_symlink():
             verb = _STAMP_OF[step.folder].removesuffix("_at")
             return BadInput(f"{name!r} was already {verb}; `riffle undo` makes it pending again")
         return refusal(name, self.root / RAW, files, "is not pending")
@@ -164,7 +165,7 @@ class BrainFolder:
 
     def _move(self, steps: Iterable[_Step]) -> list[MovedItem]:
         self.prepare()
-        return self._filed(self._mover.move(self._moves(steps)))
+        return self._moved_items(self._mover.move(self._moves(steps)))
 
     def _moves(self, steps: Iterable[_Step]) -> Iterator[moves.Move]:
         free: dict[str, FreeNames] = {}
@@ -173,7 +174,7 @@ class BrainFolder:
                 free[to_folder] = FreeNames(self.root / to_folder)
             given = free[to_folder].like(to_name)
             before = after = self._contents(folder, name)
-            if is_binary(before):
+            if is_binary(decode(before)):
                 pass  # a stamp would ruin a picture
             elif to_folder == RAW:
                 keys = _STAMP_OF[folder], *_DETAILS_OF[folder], "renamed_from"
@@ -194,7 +195,7 @@ class BrainFolder:
                 f"{escaped(name)!r} cannot be read ({error.strerror}); mend that, or leave it out"
             ) from error
 
-    def _filed(self, moved: Iterable[moves.Moved]) -> list[MovedItem]:
+    def _moved_items(self, moved: Iterable[moves.Moved]) -> list[MovedItem]:
         filed = []
         for source, target, _, _ in moved:
             name = os.path.basename(escaped(target))
@@ -206,7 +207,7 @@ class BrainFolder:
 _Decided = Mapping[str, Mapping[str, os.DirEntry[str]]]
 
 
-def _way_back(decided: _Decided, name: str) -> _Step | None:
+def _undo_step(decided: _Decided, name: str) -> _Step | None:
     """The step that undoes the latest decision filed as `name`."""
     found = []
     for folder, files in decided.items():
@@ -229,5 +230,5 @@ def _renamed(decided: _Decided) -> dict[str, _Step]:
         for name, entry in files.items()
         if os.path.splitext(name)[0].rpartition("-")[2].isdigit()
     ]
-    steps = (_way_back(decided, name) for _, name in sorted(suffixed))
+    steps = (_undo_step(decided, name) for _, name in sorted(suffixed))
     return {step.to_name: step for step in steps if step}

@@ -1,4 +1,4 @@
-"""File names in the brain: which count, how they are shown, and what a wrong one is told."""
+"""File names in the brain: listing them, choosing a free one, and refusing a wrong one."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def files_of(folder: Path) -> dict[str, os.DirEntry[str]]:
 
 
 class FreeNames:
-    """Hands out names that nothing in a folder has, on any file system's idea of case."""
+    """Hands out names that are unused in a folder, even on a case-insensitive file system."""
 
     def __init__(self, folder: Path) -> None:
         self._taken = {name.casefold() for name in os.listdir(folder)}

@@ -26,6 +26,6 @@ def read_page(path: str | Path) -> frontmatter.Page:
         return frontmatter.Page({}, "", f"it cannot be read ({error.strerror})")
     if too_large:
         return frontmatter.Page({}, "", "it is over 5 MB")
-    if is_binary(data):
+    if is_binary(text := decode(data)):
         return frontmatter.Page({}, "", "it is not text")
-    return frontmatter.read(decode(data))
+    return frontmatter.read(text)

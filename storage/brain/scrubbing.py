@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ...base import atomic
 from ...base.decoding import decode
 from ...domain.triage.item_text import is_about, scrubbed
 from ...messages.memories import Memory
-from . import moves
 from .folder import RAW, WIKI
 from .names import FreeNames
 from .pages import MAX_BYTES
@@ -26,8 +26,10 @@ def scrub(root: Path, forgotten: Mapping[str, Memory]) -> None:
         if left == text:
             continue
         if left and not is_about(text, forgotten):
-            moves.replace(path, left.encode())
+            atomic.write_durably(path, left.encode())
             continue
-        if left:  # under another name, since this one was made from the memory's words
-            moves.create(path.with_name(FreeNames(path.parent).like("note.md")), left.encode())
-        moves.remove(path)
+        if left:  # the old name was made from the memory's words
+            atomic.create_durably(
+                path.with_name(FreeNames(path.parent).like("note.md")), left.encode()
+            )
+        atomic.remove_durably(path)

@@ -8,24 +8,25 @@ TEXT = "# Café\n\n“Naïve” costs €5 – really.\n"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_prose_reads_the_same_however_it_was_saved(encoding, newline):
-    saved = TEXT.replace("\n", newline).encode(encoding)
-    assert decode(saved) == TEXT
-    assert not is_binary(saved)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", [TEXT, "*\n", "€5", "über", "°C ±2 ½", "# coding: latin-1 é", ""])
+def test_text_reads_the_same_however_it_was_saved(text, encoding, newline):
+    read = decode(text.replace("\n", newline).encode(encoding))
+    assert read == text
+    assert not is_binary(read)
 
 
-def test_one_legacy_byte_does_not_spoil_the_utf_8_around_it():
-    assert decode("naïve ".encode() + b"caf\xe9") == "naïve café"
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\r\ufeff")))
+def test_utf_8_is_never_taken_for_anything_else(text):
+    assert decode(text.encode()) == text
+    assert decode(f"\ufeff{text}".encode("utf-16-be")) == text or text.startswith("\0")
 
 
 @pytest.mark.parametrize(
     "data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\x7fELF\2\1\1" + bytes(99), bytes(range(1, 9)) * 9]
 )
 def test_binary_files_are_told_from_text(data):
-    assert is_binary(data)
+    assert is_binary(decode(data))
 
 
 @given(st.binary())

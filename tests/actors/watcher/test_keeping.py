@@ -25,7 +25,7 @@ async def test_an_edit_replaces_only_its_own_section(watched):
     assert (after["Backups"] == before["Backups"], after["Deploys"] == before["Deploys"]) == (1, 0)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 async def test_prose_reads_the_same_however_it_was_saved(watched, encoding):
     watched.write("guide.md", GUIDE.replace("\n", "\r\n").encode(encoding))
     async with watched():

@@ -16,7 +16,7 @@ files = st.one_of(markup, st.builds("---\n{}\n---\n{}".format, markup, markup))
 
 
 @pytest.mark.parametrize("eol", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_stamp_adds_lines_in_the_files_own_form_and_comes_off_again(codec, eol):
     data = NOTE.replace("\n", eol).encode(codec)
     stamped = frontmatter.stamp(data, STAMPS)
@@ -26,6 +26,11 @@ def test_a_stamp_adds_lines_in_the_files_own_form_and_comes_off_again(codec, eol
         NOTE.replace("\n", eol)
     )
     assert frontmatter.unstamp(stamped, STAMPS) == data
+
+
+def test_a_stamp_keeps_the_byte_order():
+    data = f"\ufeff{NOTE}".encode("utf-16-be")
+    assert frontmatter.unstamp(frontmatter.stamp(data, STAMPS), STAMPS) == data
 
 
 @pytest.mark.parametrize(

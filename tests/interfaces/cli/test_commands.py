@@ -3,12 +3,10 @@
 import json
 import subprocess
 
-import pytest
 from click.testing import CliRunner
 
 from riffle.client import Client
 from riffle.interfaces import cli
-from riffle.interfaces.lines import batches_of_lines
 
 LINES = '{"type": "statement", "text": "Café – €5"}\n\n{"type": "turn", "text": "naïve"}\n'
 
@@ -19,15 +17,6 @@ def test_every_command_has_help():
         assert f"\n  {name} " in listing
         assert CliRunner().invoke(cli.riffle, [name, "--help"]).exit_code == 0
     assert "..." not in listing.partition("Options")[2]
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_event_files_read_the_same_however_they_were_saved(tmp_path, encoding, newline):
-    (tmp_path / "events").write_bytes(LINES.replace("\n", newline).encode(encoding))
-    with open(tmp_path / "events", "rb") as file:
-        lines = [line for batch in batches_of_lines(file.fileno()) for line in batch]
-    assert lines == LINES.encode().splitlines()
 
 
 def test_inject_prints_an_outcome_a_line_and_exits_2_for_a_bad_one(riffle):

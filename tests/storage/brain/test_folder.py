@@ -135,7 +135,7 @@ class Killed(BaseException):
 class FailingDisk:
     """Stands in for `os` in the mover, and fails the nth step that changes the disk."""
 
-    STEPS = frozenset({"open", "write", "fsync", "link", "replace", "unlink"})
+    STEPS = frozenset({"open", "utime", "fsync", "link", "replace", "unlink"})
 
     def __init__(self, nth, error, lasting):
         self.left, self.error, self.lasting, self.failed = nth, error, lasting, None
@@ -182,14 +182,14 @@ def test_a_failure_at_any_step_leaves_each_note_in_one_place(
 
         restarted = BrainFolder(queue.root)
         restarted.discard_drafts()
-        standing = restarted.mend() or []
+        completed = restarted.mend() or []
         restarted.close()
         after = files(queue)
         bare = [
             frontmatter.unstamp(data, ["promoted_at", "rejected_at"]) for data in after.values()
         ]
         assert sorted(bare) == sorted(notes.values())
-        assert {each.path for each in standing} == after.keys() - before.keys()
+        assert {each.path for each in completed} == after.keys() - before.keys()
     assert failed == FailingDisk.STEPS
 
 
