@@ -1,4 +1,4 @@
-"""Every host by name, and the questions that are asked of all of them."""
+"""The supported hosts, by name."""
 
 from . import claude_code, codex, cursor, gemini, shells
 from .fields import Fields, Unreadable

@@ -1,4 +1,4 @@
-"""Claude Code: a failed call has an event of its own, and the hook can have the person asked."""
+"""Claude Code: a failed call has an event of its own, and a hook can make the host ask first."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .event_factory import HostResult
 from .fields import Fields
-from .host import HookEvents, HookInvocation, Host, answering, context_reply, unused
+from .host import HookEvents, HookInvocation, Host, answering, context_reply, ignored
 from .program import Program
 from .registration import ServerEntry, entries_in, grouped_hooks
 from .settings_files import SettingsEdit
@@ -18,7 +18,7 @@ _MATCHERS = {
     "PostToolUse": "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write",
     "PostToolUseFailure": None,
 }
-UNUSED_EVENTS = frozenset(
+IGNORED_EVENTS = frozenset(
     {
         *("Stop", "StopFailure", "SubagentStart", "SubagentStop", "SessionEnd"),
         *("PreCompact", "PostCompact", "Notification", "PermissionRequest"),
@@ -75,7 +75,7 @@ def _read(hook: HookInvocation) -> HookEvents:
         case "PostToolUseFailure":
             failed = failure(payload.text("error"), interrupted=payload.flag("is_interrupt"))
             return answering(reply, factory.finished(hook.call, failed))
-    return unused(event, UNUSED_EVENTS)
+    return ignored(event, IGNORED_EVENTS)
 
 
 def _warning(text: str, ask: bool) -> dict[str, object]:

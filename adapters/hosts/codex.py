@@ -1,14 +1,13 @@
-"""Codex CLI: its hooks never say whether a command failed, so its transcript is asked."""
+"""Codex CLI: its hooks never say whether a command failed, so that is read from its transcript."""
 
 import os
 from pathlib import Path
 
 from ...messages.events import Prompt, ToolFinished
-from .claude_code import UNUSED_EVENTS
-from .codex_calls import PATCH, patch_call, result_in
-from .codex_transcript import CodexTranscript
+from .claude_code import IGNORED_EVENTS
+from .codex_transcript import PATCH, CodexTranscript, patch_call, result_in
 from .event_factory import HostCall, HostResult
-from .host import HookEvents, HookInvocation, Host, answering, context_reply, unused
+from .host import HookEvents, HookInvocation, Host, answering, context_reply, ignored
 from .program import Program
 from .records import last_records
 from .registration import ServerEntry, entries_in, grouped_hooks
@@ -43,7 +42,7 @@ def _read(hook: HookInvocation) -> HookEvents:
             return answering(reply, factory.finished(_call(hook), _result(hook)))
         case "Stop":
             return HookEvents(_outcomes_of_the_turn(hook, _TURN_TAIL_BYTES))
-    return unused(hook.event, UNUSED_EVENTS)
+    return ignored(hook.event, IGNORED_EVENTS)
 
 
 def _call(hook: HookInvocation) -> HostCall:

@@ -1,26 +1,42 @@
-"""Codex's rollout files, in both layouts. Each can tell of one call twice, and it counts once."""
+"""Codex's rollout files, and the commands, patches and results in them."""
 
 import dataclasses
+import re
+import shlex
+from pathlib import PurePosixPath
+from urllib.parse import unquote
 
-from .codex_calls import PATCH, command_call, edit_call, patch_call, result_in, running_process
 from .conversation import Conversation, Events
-from .event_factory import EventFactory, HostCall, HostResult, exited
-from .fields import Fields, whole
+from .event_factory import EDIT, SHELL, EventFactory, HostCall, HostResult, exited
+from .fields import Fields, strip_surrogates
 
+PATCH = "apply_patch"
+
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "fish"})
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output)\b.*\n){1,8}Output:\n?"
+)
+_EXIT_LINE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
+_RUNNING_LINE = re.compile(r"^Process running with session ID (\d{1,15})$", re.MULTILINE)
+_STOPPED = re.compile(r"(?:Wall time: .*\n)?(?:aborted|.{0,60}rejected by user)")
+_VERDICTS = {"Success. Updated the following files": True, f"{PATCH} verification failed": False}
 _COMMAND_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec"})
 _RECORD_TYPES = frozenset({"session_meta", "turn_context", "response_item", "event_msg"})
 
 
 class CodexTranscript(Conversation):
+    """Reads the older and the newer layout. A call that is recorded in both counts once."""
+
     def __init__(self, factory: EventFactory) -> None:
         super().__init__(factory)
-        self._introduced = False
+        self._has_metadata = False
         self._subagent = False
-        self._asked = ("", "")  # the newest prompt's layout and text
+        self._last_prompt = ("", "")  # the newest prompt's layout and text
         self._turn = ""
-        self._closed: list[HostCall] = []  # this turn's calls that no second record has told of yet
+        self._closed: list[HostCall] = []  # finished this turn; a second record may still follow
         self._processes: dict[int | None, str] = {}  # unfinished commands, by process id
-        self._polls: dict[str, str] = {}  # calls that read from one of those, to its invocation
+        self._polls: dict[str, str] = {}  # from a polling call to the command that it polls
         self._printed: dict[str, str] = {}
 
     @staticmethod
@@ -29,15 +45,15 @@ class CodexTranscript(Conversation):
 
     def read(self, record: Fields) -> Events:
         payload = record["payload"]
-        self.move(record)
+        self.advance(record)
         match record.name("type"):
-            # A fork repeats its parent's introduction after its own.
-            case "session_meta" if not self._introduced:
-                self._introduced, self._subagent = True, "subagent" in payload["source"]
+            # A forked session repeats its parent's session_meta after its own.
+            case "session_meta" if not self._has_metadata:
+                self._has_metadata, self._subagent = True, "subagent" in payload["source"]
                 parent = payload["source"]["subagent"]["thread_spawn"].name("parent_thread_id")
-                self.move(record, parent or payload.name("id"), payload.folder("cwd"))
+                self.advance(record, parent or payload.name("id"), payload.folder("cwd"))
             case "turn_context":
-                self.move(record, cwd=payload.folder("cwd"))
+                self.advance(record, cwd=payload.folder("cwd"))
             case "event_msg":
                 completed = payload.name("type") == "item_completed"
                 yield from self._event(payload["item"] if completed else payload)
@@ -58,7 +74,9 @@ class CodexTranscript(Conversation):
                 if result := _command_result(event):
                     yield from self._completed(command_call(invocation, event), result)
             case "patch_apply_end" | "FileChange" if invocation:
-                call = edit_call(invocation, [whole(path) for path in event["changes"].raw])
+                call = edit_call(
+                    invocation, [strip_surrogates(path) for path in event["changes"].raw]
+                )
                 status = event.name("status")
                 ok = status not in ("failed", "declined") and event.raw.get("success") is not False
                 result = HostResult(ok, event.text("stderr"), interrupted=status == "declined")
@@ -84,9 +102,9 @@ class CodexTranscript(Conversation):
                     )
 
     def _prompt(self, layout: str, text: str) -> Events:
-        if layout != self._asked[0] and text.strip() == self._asked[1]:
+        if layout != self._last_prompt[0] and text.strip() == self._last_prompt[1]:
             return
-        self._asked, self._turn = (layout, text.strip()), self.factory.at.isoformat()
+        self._last_prompt, self._turn = (layout, text.strip()), self.factory.at.isoformat()
         self._closed.clear()
         for abandoned in self.open_calls.keys() - self._processes.values():
             del self.open_calls[abandoned]
@@ -108,10 +126,10 @@ class CodexTranscript(Conversation):
             yield from self.finish(invocation, dataclasses.replace(result, output=output))
 
     def _completed(self, call: HostCall, result: HostResult) -> Events:
-        """An ending that names its own call, by an id which may not be the model's call id."""
+        """Finish a call from a completion record, whose id may not be the model's call id."""
         known = [*self._closed, *(opened.call for opened in reversed(self.open_calls.values()))]
         same = [other for other in known if other.invocation == call.invocation]
-        same += [other for other in reversed(known) if _alike(other, call)]
+        same += [other for other in reversed(known) if _is_same_call(other, call)]
         if same and same[0] in self._closed:
             self._closed.remove(same[0])
             return
@@ -122,7 +140,7 @@ class CodexTranscript(Conversation):
         yield from self.finish(invocation, result)
 
 
-def _alike(one: HostCall, other: HostCall) -> bool:
+def _is_same_call(one: HostCall, other: HostCall) -> bool:
     # Two records of a patch spell its paths differently, so any open patch will do.
     return one.tool == other.tool and one.input.get("command") == other.input.get("command")
 
@@ -135,3 +153,52 @@ def _command_result(event: Fields) -> HostResult | None:
     if (code := event.number("exit_code")) is not None:
         return exited(code, output)
     return HostResult(False, output) if event.name("status") == "failed" else None
+
+
+def command_call(invocation: str, arguments: Fields) -> HostCall:
+    """A command given as a line, or as the words of a process such as `bash -lc LINE`."""
+    folder = arguments.name("workdir", "cwd", "working_directory")
+    if folder.startswith("file://"):
+        folder = unquote(folder.removeprefix("file://"))
+    match arguments.strings("command"):
+        case []:
+            line = arguments.text("cmd", "command")
+        case [program, patch] if program == PATCH:
+            return patch_call(invocation, patch)
+        case [shell, "-c" | "-lc", line] if PurePosixPath(shell).name in _SHELLS:
+            pass
+        case words:
+            line = shlex.join(words)
+    return HostCall(invocation, SHELL, {"command": line}, folder)
+
+
+def patch_call(invocation: str, patch: str) -> HostCall:
+    return edit_call(invocation, [path.strip() for path in _PATCHED_FILE.findall(patch)])
+
+
+def edit_call(invocation: str, paths: list[str]) -> HostCall:
+    return HostCall(invocation, EDIT, {"file_paths": list(dict.fromkeys(paths))})
+
+
+def result_in(record: Fields, key: str) -> HostResult:
+    """The result at `key`: an object, text under a header, or bare text that tells nothing."""
+    wrapped = record[key]
+    if (code := wrapped["metadata"].number("exit_code")) is not None:
+        return exited(code, wrapped.text("output"))
+    text = record.text(key) or wrapped.text("content", "output")
+    if header := _HEADER.match(text):
+        output = text[header.end() :]
+        line = _EXIT_LINE.search(header[0])
+        return exited(int(line[1]), output) if line else HostResult(None, output)
+    if _STOPPED.match(text):
+        return HostResult(False, text, interrupted=True)
+    return HostResult(
+        next((ok for start, ok in _VERDICTS.items() if text.startswith(start)), None), text
+    )
+
+
+def running_process(text: str) -> int | None:
+    """The id under which a command that has not finished goes on reporting."""
+    header = _HEADER.match(text)
+    line = _RUNNING_LINE.search(header[0]) if header else None
+    return int(line[1]) if line else None

@@ -26,8 +26,8 @@ class Conversation:
         self.open_calls: dict[str, OpenCall] = {}
         self._answer: Turn | None = None
 
-    def move(self, record: Fields, session: str = "", cwd: str = "") -> None:
-        """Follow what a record says of time and place. What it leaves out stays as it was."""
+    def advance(self, record: Fields, session: str = "", cwd: str = "") -> None:
+        """Take the time, session and folder from a record, where it gives them."""
         at = record.time("timestamp") or self.factory.at
         self.factory = EventFactory(session or self.factory.session, cwd or self.factory.cwd, at)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .event_factory import EventFactory, HostResult, exited
 from .fields import Fields
-from .host import HookEvents, HookInvocation, Host, answering, unused
+from .host import HookEvents, HookInvocation, Host, answering, ignored
 from .program import Program
 from .registration import (
     TIMEOUT_SECONDS,
@@ -25,7 +25,7 @@ _MATCHERS = {
     "postToolUse": "Shell|Write|StrReplace",
     "postToolUseFailure": None,
 }
-_UNUSED_EVENTS = frozenset(
+_IGNORED_EVENTS = frozenset(
     {
         *("stop", "sessionEnd", "preCompact", "subagentStart", "subagentStop"),
         *("beforeShellExecution", "afterShellExecution", "beforeMCPExecution"),
@@ -64,7 +64,7 @@ def _read(hook: HookInvocation) -> HookEvents:
             finished = factory.finished(hook.call, result)
             # Cursor takes no context before a call, so the warning comes with its result.
             return HookEvents([finished], _context, [factory.started(hook.call), finished])
-    return unused(event, _UNUSED_EVENTS)
+    return ignored(event, _IGNORED_EVENTS)
 
 
 def _success(payload: Fields) -> HostResult:

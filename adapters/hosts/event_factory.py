@@ -14,7 +14,7 @@ from typing import Any
 
 from ...domain.text.shape import own_words
 from ...messages.events import Prompt, SessionStarted, ToolFinished, ToolStarted, Turn
-from .fields import Fields, whole
+from .fields import Fields, strip_surrogates
 
 SHELL = "Bash"
 EDIT = "Edit"
@@ -59,7 +59,7 @@ def exited(code: int, output: str) -> HostResult:
 
 
 def call_of(invocation: str, tool: str, arguments: Fields) -> HostCall:
-    """A host's call, without what it writes: that is large, and the watcher's business."""
+    """A host's call under neutral names. File contents are left out: the watcher sees those."""
     neutral = _TOOLS.get(tool)
     if neutral == SHELL:
         folder = arguments.name("working_directory", "dir_path", "directory")
@@ -68,7 +68,7 @@ def call_of(invocation: str, tool: str, arguments: Fields) -> HostCall:
         path = arguments.name("file_path", "notebook_path", "path")
         return HostCall(invocation, neutral, {"file_path": path})
     brief = {
-        whole(key): whole(value)
+        strip_surrogates(key): strip_surrogates(value)
         for key, value in arguments.raw.items()
         if isinstance(value, str) and len(value) <= _LONGEST_ARGUMENT
     }
@@ -81,7 +81,7 @@ def digest(*parts: str) -> str:
 
 @dataclass(frozen=True)
 class EventFactory:
-    """The session, folder and time in which something happened."""
+    """Makes the events of one session, folder and time."""
 
     session: str
     cwd: str
@@ -112,7 +112,7 @@ class EventFactory:
         return ToolStarted(**self._about(call, "started"))
 
     def finished(self, call: HostCall, result: HostResult) -> ToolFinished:
-        # An unknown outcome has an id of its own, or it would shut out the known one to come.
+        # An unknown outcome gets another id, so that the known one is not taken for a duplicate.
         return ToolFinished(
             **self._about(call, "returned" if result.ok is None else "finished"),
             ok=result.ok,

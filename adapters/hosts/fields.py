@@ -67,7 +67,7 @@ class Fields:
     def strings(self, key: str) -> list[str]:
         items = self.raw.get(key)
         items = items if isinstance(items, list) else []
-        return [whole(item) for item in items if isinstance(item, str)]
+        return [strip_surrogates(item) for item in items if isinstance(item, str)]
 
 
 def parse(data: bytes) -> Fields:
@@ -75,7 +75,7 @@ def parse(data: bytes) -> Fields:
     return _parsed(decode(data))
 
 
-def whole(text: str) -> str:
+def strip_surrogates(text: str) -> str:
     """`text` without the half characters that JavaScript leaves when it cuts a string short."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
@@ -115,4 +115,4 @@ def _is_too_deep(value: dict[str, Any]) -> bool:
 def _text_in(value: object) -> str:
     parts = value if isinstance(value, list) else [value]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return whole("\n".join(text for text in texts if isinstance(text, str)))
+    return strip_surrogates("\n".join(text for text in texts if isinstance(text, str)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .event_factory import SHELL, HostResult, digest
 from .fields import Fields
-from .host import HookEvents, HookInvocation, Host, answering, context_reply, unused
+from .host import HookEvents, HookInvocation, Host, answering, context_reply, ignored
 from .program import NAME, Program
 from .registration import TIMEOUT_SECONDS, ServerEntry, entries_in, grouped_hooks
 from .settings_files import SettingsEdit
@@ -16,7 +16,7 @@ _MATCHERS = {
     "BeforeAgent": None,
     "AfterTool": "^(run_shell_command|replace|write_file)$",
 }
-_UNUSED_EVENTS = frozenset(
+_IGNORED_EVENTS = frozenset(
     {
         *("BeforeTool", "AfterAgent", "PreCompress", "SessionEnd", "Notification"),
         *("BeforeModel", "AfterModel", "BeforeToolSelection"),
@@ -46,7 +46,7 @@ def _read(hook: HookInvocation) -> HookEvents:
                 return answering(reply, factory.started(call))
             result = _result(response, text, shell=call.tool == SHELL)
             return answering(reply, factory.started(call), factory.finished(call, result))
-    return unused(hook.event, _UNUSED_EVENTS)
+    return ignored(hook.event, _IGNORED_EVENTS)
 
 
 def _result(response: Fields, text: str, *, shell: bool) -> HostResult:

@@ -46,7 +46,7 @@ class HookInvocation:
 
 @dataclass(frozen=True)
 class HookEvents:
-    """What a hook means. `reply` is None where the host would show nothing, or be disturbed.
+    """The events in one hook payload. `reply` is None where the host takes no context.
 
     The hand-back answers the events in `answered`. That can include a call's start which an
     earlier hook stored, since some hosts take a warning only with the result.
@@ -58,12 +58,12 @@ class HookEvents:
 
 
 def answering(reply: Reply, *events: AgentEvent) -> HookEvents:
-    """The usual reading, in which every event is both stored and answered."""
+    """The usual case, in which every event is both stored and answered."""
     return HookEvents(events, reply, events)
 
 
-def unused(event: str, known: frozenset[str]) -> HookEvents:
-    """An event that Riffle has no use for is no fault, as long as it is one of the host's."""
+def ignored(event: str, known: frozenset[str]) -> HookEvents:
+    """No events, for a hook that the host is `known` to have. Any other is unreadable."""
     if event not in known:
         raise Unreadable("its hook_event_name is missing or unknown")
     return HookEvents()

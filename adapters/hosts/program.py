@@ -9,7 +9,7 @@ from pathlib import Path
 
 NAME = "riffle"
 
-# The name after the code stands where a script's would: it marks the entry, and the process.
+# The trailing name is ignored by the code. It lets `runs_hook` and `ps` recognise the command.
 _DIRECT_HOOK = ("-P", "-c", "import sys,riffle.interfaces.hook as h;h.main(sys.argv[3:])", NAME)
 
 
@@ -19,13 +19,13 @@ class Program:
 
     words: tuple[str, ...]
     environment: dict[str, str]
-    quicker_for_hooks: tuple[str, ...] = ()
+    hook_words: tuple[str, ...] = ()
 
     def hook(self, host: str) -> str:
         """The shell command of `host`'s hooks. Codex trusts its hash, so it must stay the same."""
         settings = [f"{name}={value}" for name, value in self.environment.items()]
         prefix = ["/usr/bin/env", *settings] if settings else []
-        return shlex.join([*prefix, *(self.quicker_for_hooks or self.words), "hook", host])
+        return shlex.join([*prefix, *(self.hook_words or self.words), "hook", host])
 
 
 def this_program(home: str) -> Program:

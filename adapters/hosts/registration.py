@@ -101,7 +101,7 @@ Part = HookEntries | ServerEntry | RequiredSetting
 def grouped_hooks(
     host: str, program: Program, matchers: Mapping[str, str | None], **handler: object
 ) -> HookEntries:
-    """Hooks in the shape that Claude Code began: each event has groups of matcher and handlers."""
+    """Hooks in Claude Code's format: each event has groups of matcher and handlers."""
     handlers = [
         {"type": "command", "command": program.hook(host), "timeout": TIMEOUT_SECONDS, **handler}
     ]
