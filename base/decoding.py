@@ -42,10 +42,3 @@ def escaped(name: str) -> str:
         return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
     except UnicodeEncodeError:
         return name.encode("utf-8", "backslashreplace").decode()
-
-
-def codec_for(start: bytes) -> tuple[str, str]:
-    """The encoding and the error handler for an export that begins with `start`."""
-    import json
-
-    return json.detect_encoding(start), "replace"

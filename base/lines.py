@@ -25,13 +25,17 @@ def batches_of_lines(descriptor: int, limit: int) -> Iterator[list[bytes]]:
         first, *rest = decoder.decode(chunk, not chunk).encode(errors=errors).split(b"\n")
         unfinished += first[: limit + 1 - len(unfinished)]
         if rest:
-            yield [decode(line).encode() for line in (bytes(unfinished), *rest[:-1])]
+            yield [_as_utf_8(line) for line in (bytes(unfinished), *rest[:-1])]
             unfinished = bytearray(rest[-1])
         if not chunk:
             break
         chunk = _read_available(descriptor)
     if unfinished:
-        yield [decode(bytes(unfinished)).encode()]
+        yield [_as_utf_8(bytes(unfinished))]
+
+
+def _as_utf_8(line: bytes) -> bytes:
+    return line if line.isascii() else decode(line).encode()  # the call costs 30 µs
 
 
 def _read_available(descriptor: int) -> bytes:

@@ -1,6 +1,5 @@
 """Writing and reading an export's file: a header, the records, and an end."""
 
-import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO
@@ -8,8 +7,9 @@ from typing import Any, BinaryIO
 import msgspec
 
 from ... import __version__
-from ...base.decoding import codec_for, escaped
+from ...base.decoding import escaped
 from ...base.errors import BadInput
+from ...base.lines import batches_of_lines
 from ...config import limits
 from ...domain.text.parsing import parse_json
 from ...messages.events import moment
@@ -31,13 +31,12 @@ def read_records(path: str) -> Iterator[ExportRecord]:
     """Every record, the header first. Raises `BadInput`, with the number of the faulty line."""
     number, record = 0, None
     with open(path, "rb") as raw:
-        text = io.TextIOWrapper(raw, *codec_for(raw.peek()))
-        while line := text.readline(_LONGEST_LINE + 1):
-            number += 1
-            if line.isspace():
+        lines = chain.from_iterable(batches_of_lines(raw.fileno(), _LONGEST_LINE))
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
                 continue
             try:
-                fields = parse_json(line.encode(), _OBJECT, _LONGEST_LINE, wrapping=1)
+                fields = parse_json(line, _OBJECT, _LONGEST_LINE, wrapping=1)
                 if record is None:
                     _check_header(fields)
                 record = parse_record(fields)
