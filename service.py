@@ -10,12 +10,15 @@ from structlog.typing import FilteringBoundLogger
 
 from . import __version__
 from .adapters.runtime import Worker, background, now
+from .adapters.scope_builder import ScopeBuilder
 from .base.errors import RiffleError
 from .config.home import Home
 from .config.settings import Settings
 from .messages.supervision import Poisoned
+from .messages.watching import Exclusions
 from .storage.backups import prepare
 from .storage.dead_letters import DeadLetters
+from .storage.exclusions_file import saved_in
 from .supervisor import Child, Supervisor
 from .topology import TOPOLOGY
 
@@ -34,12 +37,12 @@ class Service:
         allow_faults: bool = False,
         children: Sequence[Child] = TOPOLOGY,
     ) -> None:
-        self._home, self._log = home, log
+        self._home, self._settings, self._log = home, settings, log
         self._worker = Worker()
         self._shared: dict[str, object] = {
             "home": home,
             "settings": settings,
-            "faults_seen": set() if allow_faults else None,
+            "allows_faults": allow_faults,
             "restart_on": self._restart_on,
         }
         self.supervisor = Supervisor(children, self._shared, log, self._keep_dead_letter)
@@ -50,6 +53,7 @@ class Service:
         """Serve until the supervisor is stopped. Raises `RiffleError` if it gave up."""
         if damage := await self._worker.run(prepare, self._home, now()):
             self._log.error(damage.type, message=damage.message, action=damage.action)
+        self._shared["exclusions_at_start"] = await self._worker.run(self._saved_exclusions)
         with _listening(self._home) as listener:
             self._shared["listener"] = listener
             async with background() as guard, trio.open_nursery() as nursery:
@@ -63,6 +67,9 @@ class Service:
             self._log.error("service_stopped", error=failure)
             raise RiffleError(failure)
         self._log.info("service_stopped")
+
+    def _saved_exclusions(self) -> Exclusions:
+        return ScopeBuilder(self._home, self._settings).at_start(saved_in(self._home.exclusions))
 
     async def _stop_when_unreachable(self) -> None:
         """Without its socket, or its whole home, it would only keep the next one from starting."""

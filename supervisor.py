@@ -7,7 +7,7 @@ from typing import Any
 
 import trio
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from structlog.typing import FilteringBoundLogger
 
 from .base.errors import DeadLettered, Unavailable
@@ -28,7 +28,11 @@ from .messages.supervision import (
 
 
 class Child(Struct, frozen=True, kw_only=True):
-    """One actor, as data. Its ports are filled by name, from its edges and what is shared."""
+    """One actor, as data. Its ports are filled by name, from its edges and what is shared.
+
+    It `sends_to` mailboxes. Of latest values, it `publishes` some, `follows` those that are to be
+    announced in its mailbox, and `reads` those that it looks at when it needs to.
+    """
 
     name: str
     run: Callable[[Inbox[Any], Any], Awaitable[None]]
@@ -36,6 +40,7 @@ class Child(Struct, frozen=True, kw_only=True):
     sends_to: tuple[str, ...] = ()
     publishes: tuple[str, ...] = ()
     follows: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
     hears_reports: bool = False
     optional: bool = False
     mailbox: Callable[[str], Mailbox[Any]] = Mailbox
@@ -95,6 +100,7 @@ class Supervisor:
         self._shared = shared
         self._keep_dead_letter = keep_dead_letter
         self._stopping = trio.Event()
+        self._faults: set[str] = set()
         self.failure: str | None = None
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
@@ -112,8 +118,12 @@ class Supervisor:
     def stop(self) -> None:
         self._stopping.set()
 
-    def crash(self, name: str) -> None:
-        """Crash an actor once, at its next checkpoint."""
+    def crash(self, name: str, fault: str | None = None) -> None:
+        """Crash an actor at its next checkpoint. A `fault` id that was seen before does nothing."""
+        if fault in self._faults:
+            return
+        if fault is not None:
+            self._faults.add(fault)
         running = self._running[name]
         if running.state != "parked":
             running.faults_due += 1
@@ -122,9 +132,11 @@ class Supervisor:
     def actors(self) -> list[ActorStatus]:
         return [running.status() for running in self._running.values()]
 
-    def facts(self) -> dict[str, object]:
-        inboxes = [running.inbox for running in self._running.values() if running.inbox]
-        return {name: fact for inbox in inboxes for name, fact in inbox.facts.items()}
+    def posted(self) -> dict[str, object]:
+        """The fields of `status` that the actors last posted."""
+        inboxes = (running.inbox for running in self._running.values())
+        statuses = (asdict(inbox.posted) for inbox in inboxes if inbox and inbox.posted)
+        return {name: value for status in statuses for name, value in status.items()}
 
     def outage_of(self, name: str) -> Insight | None:
         inbox = self._running[name].inbox
@@ -137,7 +149,7 @@ class Supervisor:
         why = "has stopped; try again"
         with running.all_lives:
             while (error := await self._live(running)) is not None:
-                cause = await self._account_for(running, error)
+                cause = await self._handle_crash(running, error)
                 if running.budget.is_spent:
                     why = f"is out of restarts ({cause}); see `riffle logs`, then restart Riffle"
                     await self._give_up(running, cause, why)
@@ -156,7 +168,7 @@ class Supervisor:
         child, before = running.child, running.mailbox.processed
         earlier, running.inbox = running.inbox, Inbox(running.mailbox, self._reporter(running))
         if earlier:
-            running.inbox.facts, running.inbox.outage = earlier.facts, earlier.outage
+            running.inbox.posted, running.inbox.outage = earlier.posted, earlier.outage
         for name in child.follows:
             self._latest[name].follow(running.mailbox)
         running.state = "running"
@@ -176,8 +188,8 @@ class Supervisor:
             return InjectedFault("asked for by a fault event")
         return None if self._stopping.is_set() else RuntimeError("returned while it was needed")
 
-    async def _account_for(self, running: _Running, error: Exception) -> str:
-        """Report a crash, and settle what becomes of the messages that were in flight."""
+    async def _handle_crash(self, running: _Running, error: Exception) -> str:
+        """Report a crash, and redeliver or set aside the messages that were in flight."""
         name, mailbox = running.child.name, running.mailbox
         running.state = "restarting"
         while isinstance(error, ExceptionGroup):
@@ -187,8 +199,7 @@ class Supervisor:
         running.log.error("actor_crashed", error=cause, traceback=frames)
         self._report(Crashed(name, cause, running.restarts + 1))
 
-        unanswered = [m for m in mailbox.in_flight if not _is_answered(m)]
-        mailbox.in_flight = []
+        unanswered = mailbox.take_back()
         blameless = isinstance(error, InjectedFault | Unavailable)
         if running.budget.crashed(trio.current_time(), [] if blameless else unanswered):
             await self._set_aside(running, Poisoned(name, cause, unanswered.pop()))
@@ -229,7 +240,7 @@ class Supervisor:
             "supervision": self,
             "log": running.log,
             **{name: Outbox(self._running[name].mailbox) for name in child.sends_to},
-            **{name: self._latest[name] for name in child.publishes},
+            **{name: self._latest[name] for name in (*child.publishes, *child.reads)},
         }
         return child.ports(**{name: available[name] for name in child.ports.__struct_fields__})
 
@@ -249,7 +260,3 @@ class Supervisor:
         for running in self._running.values():
             if running.child.hears_reports:
                 running.mailbox.offer(report)
-
-
-def _is_answered(message: object) -> bool:
-    return isinstance(message, Request) and message.reply.is_given

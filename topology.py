@@ -7,6 +7,8 @@ must travel up goes as a latest value, which never blocks.
 from .actors.embedder import EmbedderPorts, embedder
 from .actors.gateway import GatewayPorts, gateway
 from .actors.heuristic import HeuristicPorts, heuristic
+from .actors.learner import LearnerPorts, learner
+from .actors.maintenance import MaintenancePorts, maintenance
 from .actors.memory import MemoryPorts, memory
 from .actors.metacognition import MetacognitionPorts, metacognition
 from .actors.perception import PerceptionPorts, perception
@@ -29,8 +31,11 @@ TOPOLOGY = (
             "metacognition",
             "recall",
             "embedder",
+            "maintenance",
             "memory",
         ),
+        publishes=("hook_counts",),
+        reads=("steps_recorded", "steps_learned"),
     ),
     Child(
         name="watcher",
@@ -75,6 +80,7 @@ TOPOLOGY = (
         run=metacognition,
         ports=MetacognitionPorts,
         sends_to=("memory",),
+        reads=("hook_counts",),
         hears_reports=True,
         optional=True,
     ),
@@ -93,5 +99,21 @@ TOPOLOGY = (
         follows=("sequence",),
         optional=True,
     ),
-    Child(name="memory", run=memory, ports=MemoryPorts, publishes=("sequence",)),
+    Child(
+        name="learner",
+        run=learner,
+        ports=LearnerPorts,
+        sends_to=("memory",),
+        publishes=("steps_learned",),
+        follows=("steps_recorded", "sequence"),
+        optional=True,
+    ),
+    Child(
+        name="maintenance",
+        run=maintenance,
+        ports=MaintenancePorts,
+        sends_to=("memory",),
+        optional=True,
+    ),
+    Child(name="memory", run=memory, ports=MemoryPorts, publishes=("sequence", "steps_recorded")),
 )

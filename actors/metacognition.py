@@ -5,28 +5,38 @@ from typing import assert_never
 
 from ..adapters.hosts.catalogue import HOSTS, installed_hosts
 from ..adapters.runtime import Worker, background, now
-from ..config.home import Home
 from ..domain.health import insights
-from ..messages.channels import Inbox, Outbox
-from ..messages.mail import MemoryMail, MetacognitionMail
-from ..messages.maintenance import GetSourceTallies
+from ..messages.channels import Inbox, LatestValue, Outbox
+from ..messages.health import GetSourceCounts
+from ..messages.hooks import HookCounts
 from ..messages.ports import Ports
-from ..messages.supervision import CatchUp, Crashed, Insight, InsightCleared, Parked, Poisoned, Tick
-from ..storage import hook_counts
+from ..messages.supervision import (
+    CatchUp,
+    Crashed,
+    Insight,
+    InsightCleared,
+    InsightUpdate,
+    Parked,
+    Poisoned,
+    Report,
+    Tick,
+)
 
 _LOOK_SECONDS = 300
 
 
 class MetacognitionPorts(Ports, frozen=True):
-    memory: Outbox[MemoryMail]
+    memory: Outbox[InsightUpdate | GetSourceCounts]
+    hook_counts: LatestValue[HookCounts]
 
 
-async def metacognition(inbox: Inbox[MetacognitionMail], ports: MetacognitionPorts) -> None:
+async def metacognition(inbox: Inbox[Report | CatchUp | Tick], ports: MetacognitionPorts) -> None:
     worker, started = Worker(), now()
 
     async def look() -> None:
-        await ports.memory.send_all(insights.of_sources(await ports.memory.ask(GetSourceTallies())))
-        await ports.memory.send_all(await worker.run(_silent_hooks, ports.home, started, now()))
+        await ports.memory.send_all(insights.of_sources(await ports.memory.ask(GetSourceCounts())))
+        if counts := ports.hook_counts.value:
+            await ports.memory.send_all(await worker.run(_silent_hooks, counts, started, now()))
 
     async with background() as tasks:
         tasks.start_soon(inbox.tick_every, _LOOK_SECONDS)
@@ -45,9 +55,9 @@ async def metacognition(inbox: Inbox[MetacognitionMail], ports: MetacognitionPor
                     assert_never(mail)
 
 
-def _silent_hooks(home: Home, since: float, at: float) -> list[Insight | InsightCleared]:
+def _silent_hooks(counts: HookCounts, since: float, at: float) -> list[InsightUpdate]:
     last_fired: dict[str, float | None] = dict.fromkeys(HOSTS)
-    for host, count in hook_counts.load(home).items():
+    for host, count in counts.hosts.items():
         if count.last_fired:
             last_fired[host] = datetime.fromisoformat(count.last_fired).timestamp()
     return insights.of_hooks(installed_hosts(), last_fired, since, at)

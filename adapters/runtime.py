@@ -17,7 +17,6 @@ _LONGEST_PRIORITY_SECONDS = 0.1
 
 
 class _Priority(NamedTuple):
-    task: trio.lowlevel.Task
     deadline: float
     ended: trio.Event
 
@@ -40,17 +39,18 @@ def now() -> float:
 
 @contextmanager
 def right_of_way() -> Iterator[None]:
-    """Give this task priority: other busy workers delay their next call until the block ends.
+    """Give a query priority: busy workers that give way delay their next call until it ends.
 
     Threads share one interpreter, so a query beside a busy pipeline gets a fraction of it. Each
     worker still gets a slice of time between two waits, and never waits more than 100 ms.
     """
     deadline = trio.current_time() + _LONGEST_PRIORITY_SECONDS
-    _priority.set(priority := _Priority(trio.lowlevel.current_task(), deadline, trio.Event()))
+    _priority.set(priority := _Priority(deadline, trio.Event()))
     try:
         yield
     finally:
-        _priority.set(None)
+        if _priority.get() is priority:
+            _priority.set(None)
         priority.ended.set()
 
 
@@ -60,7 +60,8 @@ class Worker:
     A call that has begun is finished and its result returned, even if the caller is cancelled.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, gives_way: bool = True) -> None:
+        self._gives_way = gives_way
         self._limiter = trio.CapacityLimiter(1)
         self._worked_seconds = 0.0
 
@@ -75,7 +76,7 @@ class Worker:
     async def _give_way(self) -> None:
         priority = _priority.get()
         is_due = self._worked_seconds > _SLICE_SECONDS
-        if priority and is_due and priority.task is not trio.lowlevel.current_task():
+        if priority and is_due and self._gives_way:
             with trio.move_on_at(priority.deadline):
                 await priority.ended.wait()
             self._worked_seconds = 0

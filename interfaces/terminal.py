@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Self
 
+import msgspec
 import trio
 from rich.console import Console
 from rich.text import Text
@@ -48,9 +49,9 @@ class Terminal:
         """Show the progress of the first scan, then say what to try."""
         worker = Worker()
         while not supervision.is_idle():
-            await worker.run(self._bars.show, supervision.facts())
+            await worker.run(self._bars.show, msgspec.to_builtins(supervision.posted()))
             await trio.sleep(0.1)
-        await worker.run(self._say_ready, supervision.facts().get("memories"))
+        await worker.run(self._say_ready, supervision.posted().get("memories"))
 
     def _say_ready(self, memories: object) -> None:
         self._bars.show({})

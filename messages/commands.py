@@ -1,17 +1,13 @@
 """What a client may ask for, and which actor answers."""
 
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from ..config import limits
-from . import learning as agents
-from . import recurrence, triage
-from . import search as recall
-from . import watching as files
-from .health import ListInsights
-from .maintenance import Import, Reindex
-from .memories import ListEvents, ListMemories, ShowMemory
 from .requests import Request
 
 
@@ -41,13 +37,16 @@ class Forget(Request[dict[str, Any]], frozen=True, tag="forget"):
     project: str | None = None
 
 
-OWNERS: dict[type, str] = {
-    **dict.fromkeys((Inject, Status, Forget), "gateway"),
-    **dict.fromkeys((ListMemories, ShowMemory, ListEvents, ListInsights), "memory"),
-    **dict.fromkeys((Import, Reindex), "memory"),
-    **agents.COMMANDS,
-    **files.COMMANDS,
-    **recall.COMMANDS,
-    **recurrence.COMMANDS,
-    **triage.COMMANDS,
-}
+def _tagged(kind: type[Request[Any]]) -> Iterator[tuple[str, type[Request[Any]]]]:
+    for subclass in kind.__subclasses__():
+        # Without a tag of its own, msgspec gives a struct its class's name.
+        if (tag := str(subclass.__struct_config__.tag)).islower():
+            yield tag, subclass
+        yield from _tagged(subclass)
+
+
+def client_requests() -> dict[str, type[Request[Any]]]:
+    """Every request of this package that has a tag, by that tag."""
+    for module in iter_modules(import_module(__package__).__path__):
+        import_module(f".{module.name}", __package__)
+    return dict(_tagged(Request))

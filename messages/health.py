@@ -1,10 +1,64 @@
-"""What metacognition stores, and what it asks in order to know."""
+"""Health: what each actor adds to `status`, and the insights that metacognition stores."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from msgspec import Struct
 
-from .requests import Request
+from .hooks import HookCount
+from .requests import Request, StoreRequest
+from .supervision import PostedStatus
+
+
+class WorkDone(Struct, frozen=True):
+    done: int
+    total: int
+
+
+class VerdictCounts(Struct, frozen=True):
+    seen: int = 0
+    accepted: int = 0
+    rejected: int = 0
+
+
+class MinuteCounts(Struct, frozen=True):
+    at: datetime
+    accepted: int
+    rejected: int
+
+
+class GatewayStatus(PostedStatus, frozen=True):
+    spooled: int = 0
+    hooks: Mapping[str, HookCount] = {}
+
+
+class WatcherStatus(PostedStatus, frozen=True):
+    watched_directories: int = 0
+    polled_directories: int = 0
+    scan: WorkDone | None = None
+
+
+class TriageStatus(PostedStatus, frozen=True):
+    pending: int = 0
+
+
+class EmbedderStatus(PostedStatus, frozen=True):
+    model: str | None = None
+    download: WorkDone | None = None
+    embedding: WorkDone | None = None
+
+
+class MemoryStatus(PostedStatus, frozen=True):
+    """The verdicts are this run's: in all, by type of event, and in the latest busy minutes."""
+
+    memories: int = 0
+    events: VerdictCounts = VerdictCounts()
+    sources: Mapping[str, VerdictCounts] = {}
+    timeline: tuple[MinuteCounts, ...] = ()
+
+
+class GetSourceCounts(Request[Mapping[str, VerdictCounts]], frozen=True):
+    """Asks memory for this run's verdicts, by type of event."""
 
 
 class StoredInsight(Struct, frozen=True):
@@ -15,5 +69,5 @@ class StoredInsight(Struct, frozen=True):
     first_at: datetime
 
 
-class ListInsights(Request[dict[str, list[StoredInsight]]], frozen=True, tag="insights"):
+class ListInsights(StoreRequest[dict[str, list[StoredInsight]]], frozen=True, tag="insights"):
     pass

@@ -1,5 +1,6 @@
 """What a hook sends, and what `status` tells of each host's hooks."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -23,3 +24,7 @@ class HookCount(Struct, frozen=True):
     fired: int = 0
     bad: int = 0
     last_fired: str | None = None
+
+
+class HookCounts(Struct, frozen=True):
+    hosts: Mapping[str, HookCount]

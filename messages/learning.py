@@ -1,13 +1,15 @@
 """Agents: what is read from their events, what is learned, and what is handed back."""
 
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from .events import AgentEvent
 from .memories import Memory
-from .requests import Request
+from .recurrence import RecordClaim, ReviewGates
+from .requests import Request, StoreRequest
+from .triage import Proposal
 
 Purpose = Literal[
     "look",  # reads or prints, and changes nothing
@@ -101,10 +103,92 @@ class ErrorLines(Struct, frozen=True):
     cursor: int
 
 
-class ErrorLinesSince(Request[ErrorLines], frozen=True):
-    """The steady lines of the failures that were stored after `cursor`."""
+class ErrorLinesSince(StoreRequest[ErrorLines], frozen=True):
+    """The normalised error lines of the failures that were stored after `cursor`."""
 
     cursor: int
+
+
+class KnownFailure(NamedTuple):
+    """A stored failure. `fixed_in` is the session of a fix that is not proven yet."""
+
+    seq: int
+    id: str
+    text: str
+    project: str | None
+    session: str | None
+    event: str | None
+    created_at: float
+    importance: int
+    occurrences: int
+    fix: str | None
+    approved: bool
+    command_length: int
+    last_seen: float
+    fixed_at: float | None
+    fixed_in: str | None
+    is_foldable: bool
+    parts: ImportanceParts
+
+    @property
+    def command(self) -> str:
+        return self.text[: self.command_length]
+
+    @property
+    def error(self) -> str:
+        return self.text[self.command_length + 1 :]
+
+
+class StepsRecorded(Struct, frozen=True):
+    """Memory has committed the steps of agents' sessions up to this seq."""
+
+    seq: int
+
+
+class StepsLearned(Struct, frozen=True):
+    """All that the steps up to this seq teach has been committed."""
+
+    seq: int
+
+
+class SetFix(Struct, frozen=True):
+    """Give a failure its fix, or with no `text` take it away."""
+
+    memory: str
+    text: str | None = None
+    events: tuple[str, ...] = ()
+    at: float | None = None
+    unproven_in: str | None = None  # the session, until the failed work is seen to succeed
+
+
+class WithdrawFailure(Struct, frozen=True):
+    """Take back one occurrence, and with the last the memory."""
+
+    memory: str
+
+
+class MergeFailures(Struct, frozen=True):
+    older: str
+    newer: str
+
+
+LearnedChange = SetFix | WithdrawFailure | MergeFailures | RecordClaim | ReviewGates | Proposal
+
+
+class Cursors(Struct, frozen=True):
+    """How far the learner has read: the seq of a step, that of a claim, and a vector's revision."""
+
+    step: int = 0
+    claim: int = 0
+    vector: int = 0
+
+
+class ApplyChanges(StoreRequest[None], frozen=True):
+    """Commit what was learned together with the cursors, so that nothing is learned twice."""
+
+    is_durable = False
+    changes: tuple[LearnedChange, ...]
+    cursors: Cursors
 
 
 class RecordDelivery(Struct, frozen=True):
@@ -135,11 +219,10 @@ class KnownFixes(Struct, frozen=True):
 class FindFix(Request[KnownFixes], frozen=True, tag="fix"):
     """What fixed `command`, or else the last one that failed in the session or the project."""
 
+    owner = "recall"
     cwd: str
     session: str | None = None
     command: str | None = None
 
 
-AgentsRequest = RecordDelivery | ErrorLinesSince
 RecallQuestion = HandBack | FindFix
-COMMANDS: dict[type, str] = {FindFix: "recall"}

@@ -1,46 +1,56 @@
-"""Requests that keep the store and the service in order."""
+"""Requests that keep the store in order: forgetting, expiry, import and reindexing."""
 
 from msgspec import Struct
 
-from .memories import Outcome
-from .requests import Request
+from .requests import Request, StoreRequest
 
 
-class InvalidInput(Request[Outcome], frozen=True):
-    """Input that is no event. It is counted, and `why` can explain it."""
-
-    event: str
-    reason: str
-
-
-class ResolveIds(Request[tuple[str, ...]], frozen=True):
+class ResolveIds(StoreRequest[tuple[str, ...]], frozen=True):
     """The full ids of these memories, and of all in this project."""
 
     ids: tuple[str, ...] = ()
     project: str | None = None
 
 
-class Erase(Request[None], frozen=True):
+class Erase(StoreRequest[None], frozen=True):
+    """Delete these from the store. Their bytes stay in its files until they are wiped."""
+
     memories: tuple[str, ...]
     project: str | None = None
 
 
-class Import(Request[dict[str, int]], frozen=True, tag="import"):
-    """Take in the rows of the export at `path`, all or none."""
+class Unwiped(Struct, frozen=True):
+    """What was erased and is yet to be wiped. A tombstone is an id and a digest."""
+
+    tombstones: tuple[tuple[str, str | None], ...]
+    projects: tuple[str, ...]
+
+
+class GetUnwiped(StoreRequest[Unwiped], frozen=True):
+    pass
+
+
+class MarkWiped(StoreRequest[None], frozen=True):
+    wiped: Unwiped
+
+
+class Vacuum(Request[None], frozen=True):
+    """Asks memory to rewrite the database file, which only its writer can do."""
+
+
+class Wipe(Request[None], frozen=True):
+    """Asks maintenance to take what was erased out of the database's files and the backups."""
+
+
+class Expire(StoreRequest[None], frozen=True):
+    """Delete whatever is past its retention."""
+
+
+class Import(StoreRequest[dict[str, int]], frozen=True, tag="import"):
+    """Take in the records of the export at `path`, all or none."""
 
     path: str
 
 
-class Reindex(Request[dict[str, int]], frozen=True, tag="reindex"):
+class Reindex(StoreRequest[dict[str, int]], frozen=True, tag="reindex"):
     """Build the keyword index and the count of memories again from the rows."""
-
-
-class SourceTally(Struct):
-    """What became of the events of one type."""
-
-    accepted: int = 0
-    rejected: int = 0
-
-
-class GetSourceTallies(Request[dict[str, SourceTally]], frozen=True):
-    """This run's verdicts, by source."""

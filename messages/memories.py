@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from .requests import Request
+from .requests import StoreRequest
 from .results import Kind as Kind
 from .results import RelationType as RelationType
 from .results import Source as Source
@@ -75,7 +75,7 @@ class StoreAdvanced(Struct, frozen=True):
     sequence: int
 
 
-class ListMemories(Request[dict[str, list[Memory]]], frozen=True, tag="list"):
+class ListMemories(StoreRequest[dict[str, list[Memory]]], frozen=True, tag="list"):
     kind: Kind | None = None
     project: str | None = None
     event_type: str | None = None
@@ -84,17 +84,14 @@ class ListMemories(Request[dict[str, list[Memory]]], frozen=True, tag="list"):
     limit: Limit = 50
 
 
-class ShowMemory(Request[dict[str, Any]], frozen=True, tag="show"):
+class ShowMemory(StoreRequest[dict[str, Any]], frozen=True, tag="show"):
     id: str
 
 
-class ListEvents(Request[dict[str, list[dict[str, Any]]]], frozen=True, tag="events"):
+class ListEvents(StoreRequest[dict[str, list[dict[str, Any]]]], frozen=True, tag="events"):
     id: str | None = None
     event_type: str | None = None
     session: str | None = None
     min_importance: Limit | None = None
     max_importance: Limit | None = None
     limit: Limit = 0
-
-
-MemoryQuery = ListMemories | ShowMemory | ListEvents

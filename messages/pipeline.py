@@ -60,3 +60,10 @@ Judgement = Rejection | Keep | RecordOnly | FileEffect | AgentEffect
 
 class Judged(PipelineMessage, frozen=True, kw_only=True):
     judgement: Judgement
+
+
+class InvalidInput(Request[Outcome], frozen=True):
+    """Input that is no event. It goes straight to memory, so that `why` can explain it."""
+
+    event: str
+    reason: str

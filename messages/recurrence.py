@@ -1,11 +1,11 @@
 """What recurs, and how well that is being judged."""
 
 from datetime import datetime
-from typing import Annotated, get_args
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from .requests import Request
+from .requests import StoreRequest
 
 SampleSize = Annotated[int, Meta(ge=1, le=1000)]
 
@@ -59,32 +59,47 @@ class Pair(Struct, frozen=True):
     cosine: float
 
 
-class AttentionStatus(Request[Attention], frozen=True, tag="attention_status"):
+class AttentionStatus(StoreRequest[Attention], frozen=True, tag="attention_status"):
     pass
 
 
-class SamplePairs(Request[dict[str, list[Pair]]], frozen=True, tag="sample_pairs"):
+class SamplePairs(StoreRequest[dict[str, list[Pair]]], frozen=True, tag="sample_pairs"):
     """Statements at random, each with the closest earlier one that is worded differently."""
 
     size: SampleSize
 
 
-class SampleCanonicals(Request[dict[str, list[Pair]]], frozen=True, tag="sample_canonicals"):
+class SampleCanonicals(StoreRequest[dict[str, list[Pair]]], frozen=True, tag="sample_canonicals"):
     """Boosted canonicals, the unjudged first, each with its least alike restatement."""
 
     size: SampleSize
 
 
-class JudgeCanonical(Request[GateReport], frozen=True, tag="judge_canonical"):
+class JudgeCanonical(StoreRequest[GateReport], frozen=True, tag="judge_canonical"):
     id: str
     is_right: bool
 
 
-class EnableRecurrence(Request[Attention], frozen=True, tag="enable_recurrence"):
+class EnableRecurrence(StoreRequest[Attention], frozen=True, tag="enable_recurrence"):
     """Turn recurrence on for this run. The setting decides again at the next start."""
 
 
-RecurrenceRequest = (
-    AttentionStatus | SamplePairs | SampleCanonicals | JudgeCanonical | EnableRecurrence
-)
-COMMANDS: dict[type, str] = dict.fromkeys(get_args(RecurrenceRequest), "memory")
+class RecordClaim(Struct, frozen=True, kw_only=True):
+    """How a new claim compares with the earlier ones. `restates` has the canonical first."""
+
+    memory: str
+    seq: int
+    project: str | None
+    session: str
+    at: float
+    is_save: bool  # a note is none, and does not count towards the boost rate
+    cluster: str
+    words: tuple[int, ...] = ()
+    canonical: int | None = None
+    nearest: int | None = None
+    contradicts: tuple[str, ...] = ()
+    restates: tuple[str, ...] = ()
+
+
+class ReviewGates(Struct, frozen=True):
+    """Measure the gates again, and bring their insights up to date."""

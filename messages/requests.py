@@ -1,6 +1,6 @@
 """A request, and the one-slot channel on which its answer comes back."""
 
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import trio
 from msgspec import Struct, field
@@ -19,7 +19,7 @@ class Reply(Generic[T]):
     def __init__(self) -> None:
         self.is_given = False
         self._error: RiffleError | None = None
-        self._waiting: trio.Event | None = None  # most of a batch is answered before it is awaited
+        self._waiting: trio.Event | None = None  # made late: most replies are never waited for
 
     def answer(self, value: T) -> None:
         if not self.is_given:
@@ -53,6 +53,22 @@ class Reply(Generic[T]):
 
 
 class Request(Struct, Generic[T], frozen=True, kw_only=True, tag_field="op"):
-    """A message whose sender is owed a `T` or a `RiffleError`. Clients may send the tagged ones."""
+    """A message whose sender is owed a `T` or a `RiffleError`.
 
+    A client may send one that has a `tag`. The gateway passes it to the actor named `owner`.
+    """
+
+    owner: ClassVar[str] = "gateway"
     reply: Reply[T] = field(default_factory=Reply)
+
+    def as_message(self) -> Self:
+        """Lets `Outbox.ask` check both the request's type and that of its reply."""
+        return self
+
+
+class StoreRequest(Request[T], frozen=True):
+    """A request that memory serves in one transaction, by the function that `@handles` it."""
+
+    owner: ClassVar[str] = "memory"
+    is_durable: ClassVar[bool] = True
+    """False for derived data, which is made again if a power cut loses it. That saves an fsync."""

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from .memories import Kind, Limit, Memory
-from .requests import Request
+from .requests import Request, StoreRequest
 
 
 class Hit(Memory, frozen=True, omit_defaults=True):
@@ -24,6 +24,7 @@ class SearchResult(Struct, frozen=True):
 
 
 class Recall(Request[SearchResult], frozen=True, tag="recall"):
+    owner = "recall"
     query: str
     limit: Limit = 10  # 0 for as many as there can be
     project: str | None = None
@@ -62,6 +63,7 @@ class KnownWords(Request[list[str]], frozen=True):
 class EmbedTexts(Request[list[list[float]]], frozen=True, tag="embed_texts"):
     """A unit vector for each text."""
 
+    owner = "embedder"
     texts: list[str]
 
 
@@ -83,7 +85,7 @@ class Backlog(Struct, frozen=True):
     unread: int
 
 
-class MissingVectors(Request[Backlog], frozen=True):
+class MissingVectors(StoreRequest[Backlog], frozen=True):
     """Memories of these kinds, changed after `revision`, that have no vector by `model`."""
 
     model: str
@@ -98,10 +100,7 @@ class Embedded(Struct, frozen=True):
     vectors: bytes  # float32
 
 
-class SaveVectors(Request[None], frozen=True):
+class SaveVectors(StoreRequest[None], frozen=True):
+    is_durable = False
     model: str
     memories: list[Embedded]
-
-
-VectorsRequest = MissingVectors | SaveVectors
-COMMANDS: dict[type, str] = {Recall: "recall", EmbedTexts: "embedder"}

@@ -14,22 +14,22 @@ class Tick(Struct, frozen=True):
 
 
 class CatchUp(Request[None], frozen=True):
-    """Someone waits for all to be done: look now at whatever you would look at soon."""
+    """Do now whatever work is waiting on a timer, and answer when it is done."""
 
 
 class Insight(Struct, frozen=True):
-    """Something about the system that a person should know. One `type` and `key` is one insight."""
+    """Something about the system that a person should know. `type` and `key` identify it."""
 
     type: str
     message: str
     action: str
     key: str = ""
     lasting: bool = True
-    """False if it says nothing about the next run of the service."""
+    """False if it is dropped when the service restarts."""
 
 
 class InsightCleared(Struct, frozen=True):
-    """The condition with this `type` and `key` holds no longer."""
+    """The insight with this `type` and `key` is no longer true."""
 
     type: str
     key: str = ""
@@ -59,6 +59,13 @@ class Poisoned(Struct, frozen=True):
 
 
 Report = Crashed | Parked | Poisoned | Insight | InsightCleared
+
+
+class PostedStatus(Struct, frozen=True):
+    """The fields that one actor adds to `status`. Each has a default."""
+
+
+InsightUpdate = Insight | InsightCleared
 
 
 class ActorStatus(Struct, frozen=True):

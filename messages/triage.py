@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from .memories import Draft, Memory, StoreAdvanced
-from .requests import Request
+from .requests import Request, StoreRequest
 from .supervision import CatchUp, Tick
 
 ItemType = Literal["note", "link", "conflict", "merge", "exclusion"]
@@ -59,24 +59,29 @@ class Decided(Struct, frozen=True, omit_defaults=True):
 
 
 class ListPending(Request[dict[str, list[PendingItem]]], frozen=True, tag="pending"):
+    owner = "triage"
     catch_up: bool = True  # a client that polls would have proposals raised as they come
 
 
 class OpenItem(Request[dict[str, object]], frozen=True, tag="item"):
+    owner = "triage"
     filename: str
 
 
 class Promote(Request[Decided], frozen=True, tag="promote"):
+    owner = "triage"
     filenames: tuple[str, ...]
     keep: str | None = None
 
 
 class Reject(Request[Decided], frozen=True, tag="reject"):
+    owner = "triage"
     filenames: tuple[str, ...]
     reason: str | None = None
 
 
 class Undo(Request[Decided], frozen=True, tag="undo"):
+    owner = "triage"
     filenames: tuple[str, ...]
 
 
@@ -102,55 +107,44 @@ class ProposalCandidate(Struct, frozen=True):
     fingerprint: str
 
 
-class BestCandidates(Request[list[ProposalCandidate]], frozen=True):
+class BestCandidates(StoreRequest[list[ProposalCandidate]], frozen=True):
     """As many as the daily cap leaves room for, and no more than `most`."""
 
     most: int
 
 
-class MarkRaised(Request[None], frozen=True):
+class MarkRaised(StoreRequest[None], frozen=True):
     key: str
     fingerprint: str
 
 
-class RecordDecisions(Request[list[str]], frozen=True):
+class RecordDecisions(StoreRequest[list[str]], frozen=True):
     """Give promotions their effects, or take them back. Each is named for its undoing."""
 
     promoted: dict[str, Item]
     undone: tuple[str, ...]
 
 
-class IndexedPages(Request[list[str]], frozen=True):
+class IndexedPages(StoreRequest[list[str]], frozen=True):
     pass
 
 
-class IndexPages(Request[list[Memory]], frozen=True):
+class IndexPages(StoreRequest[list[Memory]], frozen=True):
     """Make these the only notes at each path, and give the memories that this removed."""
 
     pages: dict[str, list[Draft]]
 
 
-class WithdrawMemories(Request[list[Memory]], frozen=True):
+class WithdrawMemories(StoreRequest[list[Memory]], frozen=True):
     """Take these out of every proposal that waits, and give them."""
 
     memories: tuple[str, ...]
 
 
-class ApprovedExclusions(Request[list[str]], frozen=True):
+class ApprovedExclusions(StoreRequest[list[str]], frozen=True):
     pass
 
 
 Decision = Promote | Reject | Undo
 TriageQuestion = ListPending | OpenItem | Decision | ScrubNotes | CatchUp
 TriageMail = TriageQuestion | Proposal | StoreAdvanced | BrainChanged | Tick
-TriageRequest = (
-    Proposal
-    | BestCandidates
-    | MarkRaised
-    | RecordDecisions
-    | IndexedPages
-    | IndexPages
-    | WithdrawMemories
-    | ApprovedExclusions
-)
-COMMANDS: dict[type, str] = dict.fromkeys((ListPending, OpenItem, Promote, Reject, Undo), "triage")

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ..base.decoding import escaped
 from .events import BaseEvent, FileChanged, Name
-from .requests import Request
+from .requests import Request, StoreRequest
 from .supervision import CatchUp
 
 Change = Literal["added", "modified", "deleted"]
@@ -235,15 +235,15 @@ class WatchState(Struct, frozen=True):
     last_commits: dict[str, str]
 
 
-class GetWatchState(Request[WatchState], frozen=True):
+class GetWatchState(StoreRequest[WatchState], frozen=True):
     pass
 
 
-class AcceptedPrefixes(Request[list[str]], frozen=True):
+class AcceptedPrefixes(StoreRequest[list[str]], frozen=True):
     pass
 
 
-class MemoriesOfFile(Request[list[str]], frozen=True):
+class MemoriesOfFile(StoreRequest[list[str]], frozen=True):
     path: str
 
 
@@ -260,21 +260,26 @@ class LastCommit(Struct, frozen=True):
 
 
 class WhyPath(Request[dict[str, object]], frozen=True, tag="why_path"):
+    owner = "watcher"
     path: Name
 
 
 class PauseChanged(Request[dict[str, bool]], frozen=True, tag="pause_changed"):
     """The pause flag has been made or removed."""
 
+    owner = "watcher"
+
 
 class EditRoots(Request[dict[str, list[str]]], frozen=True, tag="roots"):
     """With nothing to add or remove, it only lists. So does `EditExclusions`."""
 
+    owner = "tracker"
     add: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
 
 
 class EditExclusions(Request[dict[str, Any]], frozen=True, tag="exclusions"):
+    owner = "tracker"
     add: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
     detect: bool = False
@@ -282,10 +287,5 @@ class EditExclusions(Request[dict[str, Any]], frozen=True, tag="exclusions"):
     merge: SavedExclusions | None = None  # from an export
 
 
-FilesRequest = GetWatchState | AcceptedPrefixes | MemoriesOfFile | SeenUntil | LastCommit
 TrackerCommand = EditRoots | EditExclusions | CatchUp
 WatcherCommand = WhyPath | PauseChanged | CatchUp
-COMMANDS: dict[type, str] = {
-    **dict.fromkeys((WhyPath, PauseChanged), "watcher"),
-    **dict.fromkeys((EditRoots, EditExclusions), "tracker"),
-}

@@ -1,14 +1,19 @@
 """Copies of the database, and the way back from them."""
 
+from ..base.times import DAY
 import os
 import shutil
 import time
+from calendar import timegm
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 from ..base.atomic import sync
+from ..config import limits
 from ..config.home import Home
+from ..config.settings import RetentionSettings
+from ..messages.maintenance import Unwiped
 from ..messages.supervision import Insight
 from .sqlite.database import (
     Damaged,
@@ -20,36 +25,43 @@ from .sqlite.database import (
 )
 from .sqlite.insights import Insights
 from .sqlite.migrations import MIGRATIONS, migrate, version_of
+from .sqlite.store import Store
 
 _COMPANIONS = ("-wal", "-shm", "")
+_STAMP = "%Y%m%dT%H%M%SZ"
+_MIGRATION_BACKUPS = 3
+# Checking a larger database would delay the start, so maintenance does it before each backup.
+_CHECKED_AT_START_BYTES = 64 * limits.MEGABYTE
+_DAMAGE_FOUND = "damaged"
 
 
 def prepare(home: Home, now: float, migrations: Sequence[str] = MIGRATIONS) -> Insight | None:
     """Make the database fit to open. Returns what a person must be told, if it was damaged."""
-    news = None
+    news, flag = None, Path(home.path(_DAMAGE_FOUND))
     try:
-        version = _sound_version(home.database, migrations)
+        version = _sound_version(home.database, migrations, at_any_size=flag.exists())
         if version == 0 and os.path.exists(home.database) and backups_of(home):
             raise Damaged("it is empty")
     except Damaged as damage:
         news = _recover(home, damage, now)
         version = _sound_version(home.database, migrations)
+    flag.unlink(missing_ok=True)
     with closing(open_for_writing(home.database)) as database:
         if 0 < version < len(migrations):
             back_up(database, home, f"before-version-{len(migrations)}", now)
         migrate(database, migrations)
         # A full disk or a lock is the running service's to report, and to outlast.
         with suppress(Outage), database.transaction():
-            observations = Insights(database)
-            observations.clear_passing()
+            insights = Insights(database)
+            insights.clear_transient()
             if news:
-                observations.note(news, now)
+                insights.note(news, now)
     return news
 
 
 def backups_of(home: Home, label: str = "*") -> list[Path]:
     """Newest first."""
-    return sorted(Path(home.backups).glob(f"*Z-{label}.db"), reverse=True)
+    return sorted(Path(home.backups).glob(f"{'[0-9]' * 8}T{'[0-9]' * 6}Z-{label}.db"), reverse=True)
 
 
 def back_up(database: Database, home: Home, label: str, now: float) -> Path:
@@ -66,6 +78,49 @@ def back_up(database: Database, home: Home, label: str, now: float) -> Path:
         partial.unlink(missing_ok=True)
     sync(target.parent)
     return target
+
+
+def back_up_daily(home: Home, retention: RetentionSettings, now: float) -> None:
+    """Check and copy the database if no backup is from the last day, and drop the oldest ones."""
+    made = (
+        timegm(time.strptime(backup.name.partition("-")[0], _STAMP))
+        for backup in backups_of(home, "daily")
+    )
+    # In either direction, so that a clock that was once far ahead does not end all backups.
+    is_due = retention.daily_backups and all(abs(now - at) >= DAY for at in made)
+    with closing(open_for_writing(home.database)) as database:
+        with database.transaction():
+            memories = Store(database).memories.count()
+        if is_due and memories:
+            try:
+                database.check()
+            except Damaged:
+                Path(home.path(_DAMAGE_FOUND)).touch(0o600)  # the next start then recovers
+                raise
+            back_up(database, home, "daily", now)
+        database.checkpoint()
+    for old in (
+        *backups_of(home, "daily")[retention.daily_backups :],
+        *backups_of(home, "before-*")[_MIGRATION_BACKUPS:],
+    ):
+        remove_backup(old)
+
+
+def wipe(home: Home, unwiped: Unwiped) -> None:
+    """Take forgotten memories and projects out of every backup."""
+    for backup in backups_of(home):
+        try:
+            with closing(open_for_writing(str(backup))) as database:
+                migrate(database)
+                forgetting = Store(database).forgetting
+                with database.transaction():
+                    forgetting.erase(forgetting.add_tombstones(unwiped.tombstones), None)
+                    for project in unwiped.projects:
+                        forgetting.erase(forgetting.of_project(project), project)
+                forgetting.vacuum()
+                database.leave_wal_mode()
+        except Damaged:
+            remove_backup(backup)  # it cannot be restored, and it may hold the text
 
 
 def remove_backup(backup: Path) -> None:
@@ -119,15 +174,18 @@ def _set_aside(home: Home, now: float) -> Path:
     return folder / Path(home.database).name
 
 
-def _sound_version(path: str, migrations: Sequence[str] = MIGRATIONS) -> int:
+def _sound_version(
+    path: str, migrations: Sequence[str] = MIGRATIONS, *, at_any_size: bool = True
+) -> int:
     """The version of a database that passes SQLite's own check. It is only read."""
     if not os.path.exists(path):
         return 0
     with closing(open_for_reading(path)) as database:
         version = version_of(database, migrations)
-        database.check()
+        if at_any_size or os.path.getsize(path) <= _CHECKED_AT_START_BYTES:
+            database.check()
     return version
 
 
 def _stamp(now: float) -> str:
-    return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(now))
+    return time.strftime(_STAMP, time.gmtime(now))

@@ -17,9 +17,9 @@ def test_an_actor_sends_only_to_those_that_stop_after_it():
 
 def test_every_latest_value_has_one_publisher_and_a_follower():
     published = [name for child in TOPOLOGY for name in child.publishes]
-    assert sorted(published) == sorted({name for child in TOPOLOGY for name in child.follows})
+    assert sorted(published) == sorted({name for child in TOPOLOGY for name in (*child.follows, *child.reads)})
 
 
 def test_every_edge_is_one_that_its_actor_uses():
     for child in TOPOLOGY:
-        assert {*child.sends_to, *child.publishes} <= set(child.ports.__struct_fields__), child.name
+        assert {*child.sends_to, *child.publishes, *child.reads} <= set(child.ports.__struct_fields__), child.name

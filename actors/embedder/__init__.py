@@ -10,8 +10,7 @@ from ...base.errors import Unavailable
 from ...messages.channels import Inbox
 from ...messages.memories import StoreAdvanced
 from ...messages.search import EmbedderRequest, EmbedQuery, EmbedTexts, KnownWords, QueryVector
-from .loader import LONGEST_LOAD, ModelLoader
-from .ports import EmbedderPorts
+from .loader import LONGEST_LOAD, EmbedderPorts, ModelLoader
 
 __all__ = ["EmbedderPorts", "embedder"]
 
@@ -26,15 +25,16 @@ async def embedder(inbox: Inbox[EmbedderRequest | StoreAdvanced], ports: Embedde
         return
 
     loader = ModelLoader(inbox, ports)
+
+    async def serve(mail: EmbedderRequest | StoreAdvanced) -> None:
+        if isinstance(mail, StoreAdvanced):
+            loader.store_advanced()
+        else:
+            await _serve(mail, loader)
+
     async with background() as tasks:
         tasks.start_soon(loader.run)
-        async for mail in inbox:
-            if isinstance(mail, StoreAdvanced):
-                loader.hear_of_news()
-            elif isinstance(mail, EmbedTexts):
-                tasks.start_soon(_serve, mail, loader)  # it may be long, and queries come first
-            else:
-                await _serve(mail, loader)
+        await inbox.serve_concurrently(serve)
 
 
 async def _serve(request: EmbedderRequest, loader: ModelLoader) -> None:
@@ -56,10 +56,5 @@ async def _serve(request: EmbedderRequest, loader: ModelLoader) -> None:
             case _:
                 assert_never(request)
     except ModelUnavailable as failure:
-        loader.hear_of(failure)
+        loader.model_failed(failure)
         request.reply.fail(Unavailable(str(failure)))
-    finally:
-        if isinstance(
-            request, EmbedTexts
-        ):  # no longer in flight, so a crash would not redeliver it
-            request.reply.fail(Unavailable("the embedder was interrupted; try again"))

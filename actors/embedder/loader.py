@@ -4,16 +4,18 @@ from math import inf
 from typing import Any, get_args
 
 import trio
+from msgspec.structs import replace
 
 from ...adapters.model.files import ModelUnavailable
 from ...adapters.model.process import ModelProcess, open_model
 from ...base.errors import Unavailable
 from ...domain.search.passages import passages_of
-from ...messages.channels import Inbox
+from ...messages.channels import Inbox, Outbox
+from ...messages.health import EmbedderStatus, WorkDone
 from ...messages.memories import Kind
+from ...messages.ports import Ports
 from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
 from ...messages.supervision import Insight
-from .ports import EmbedderPorts
 
 # What was said or learned just now should not wait behind a first scan or an import.
 BULK: tuple[Kind, ...] = ("document", "change", "commit", "turn")
@@ -25,33 +27,39 @@ FLOOD, FLOOD_SECONDS = 200, 0.5
 LONGEST_LOAD = 8.0
 
 
+class EmbedderPorts(Ports, frozen=True):
+    memory: Outbox[MissingVectors | SaveVectors]
+
+
 class ModelLoader:
+    """Holds the model's process while there is work for it, and works off the missing vectors."""
+
     def __init__(self, inbox: Inbox[Any], ports: EmbedderPorts) -> None:
         self._inbox, self._ports = inbox, ports
         self._name = ports.settings.model.name
         self._model: ModelProcess | None = None
         self._fingerprint: str | None = None
         self._revisions = dict.fromkeys((URGENT, BULK), 0)
-        self._stirred = trio.Event()
+        self._wake = trio.Event()
         self._newest = 0
         self._embedded = 0  # since the backlog was last empty
         self._has_news = True
         self._is_wanted = True
-        self._settled = trio.Event()  # the load under way has ended, one way or another
+        self._load_ended = trio.Event()
         self._tried_at = self._used_at = trio.current_time()
         self._failure: ModelUnavailable | None = None
         inbox.is_busy = True
 
-    def hear_of_news(self) -> None:
+    def store_advanced(self) -> None:
         """The store has changed, so some memory may lack its vectors."""
         self._has_news = True
         if not self._inbox.outage:
             self._inbox.is_busy = True
-            self._stirred.set()
+            self._wake.set()
 
-    def hear_of(self, failure: ModelUnavailable) -> None:
+    def model_failed(self, failure: ModelUnavailable) -> None:
         self._model, self._failure = None, failure
-        self._stirred.set()
+        self._wake.set()
 
     async def model(self, patience: float) -> ModelProcess | None:
         """The model, if it is loaded or becomes so within `patience` seconds."""
@@ -60,10 +68,10 @@ class ModelLoader:
             is_due = not self._inbox.outage or now > self._tried_at + RETRY_FOR_A_QUERY
             if is_due and not self._is_wanted:
                 self._want()
-                self._stirred.set()
-        if not (self._inbox.outage or self._settled.is_set()):
+                self._wake.set()
+        if not (self._inbox.outage or self._load_ended.is_set()):
             with trio.move_on_at(min(now + patience, self._tried_at + LONGEST_LOAD)):
-                await self._settled.wait()
+                await self._load_ended.wait()
         return self._model
 
     async def run(self) -> None:
@@ -74,7 +82,7 @@ class ModelLoader:
                     if await self._backlog(peek=True):
                         self._want()
                     else:
-                        await self._rest(inf)
+                        await self._sleep_until(inf)
                 self._inbox.is_busy = True
                 async with open_model(self._name, self._show_download) as model:
                     self._note_loaded(model)
@@ -84,9 +92,9 @@ class ModelLoader:
                 self._ports.log.info("model_unloaded", model=self._name)
             except (ModelUnavailable, Unavailable) as failure:
                 self._note_failed(failure)
-                self._stirred = trio.Event()
+                self._wake = trio.Event()
                 with trio.move_on_after(delay):
-                    await self._stirred.wait()
+                    await self._wake.wait()
                 delay = min(delay * 2, LAST_RETRY)
                 self._want()
 
@@ -102,11 +110,11 @@ class ModelLoader:
                 self._embedded += len(embedded)
                 self._used_at = trio.current_time()
             # A query that waited for the load also gets the vectors of what was just remembered.
-            self._settled.set()
+            self._load_ended.set()
             if not memories:
                 if trio.current_time() >= self._used_at + idle_seconds:
                     return
-                await self._rest(self._used_at + idle_seconds)
+                await self._sleep_until(self._used_at + idle_seconds)
 
     async def _backlog(self, peek: bool = False) -> list[Unembedded]:
         """The next memories to embed. After a `peek` they are still the next."""
@@ -120,7 +128,7 @@ class ModelLoader:
                     self._has_news = True
                     self._show_backlog(found.unread)
                     if self._model:
-                        self._settled.set()
+                        self._load_ended.set()
                     await trio.sleep(FLOOD_SECONDS)
                     break
                 if not (peek and found.memories):
@@ -129,49 +137,54 @@ class ModelLoader:
                     self._has_news = True
                     self._show_backlog(len(found.memories) + found.unread)
                     return found.memories
-        self._embedded, self._inbox.facts["embedding"] = 0, None
+        self._embedded = 0
+        self._post(embedding=None)
         return []
 
     def _is_flooded(self, found: Backlog) -> bool:
-        """Whether an import is outrunning the model. It and queries then have the cores."""
+        """Whether an import is outrunning the model. Embedding then pauses, to free the CPU."""
         if found.unread < FLOOD:
             return False
         before, self._newest = self._newest, found.revision + found.unread
         return self._newest - before > FLOOD
 
-    async def _rest(self, deadline: float) -> None:
+    async def _sleep_until(self, deadline: float) -> None:
         self._inbox.is_busy = False
         with trio.move_on_at(deadline):
-            await self._stirred.wait()
-        self._stirred = trio.Event()
+            await self._wake.wait()
+        self._wake = trio.Event()
 
     def _want(self) -> None:
         if not self._is_wanted:
             self._is_wanted = self._inbox.is_busy = True
-            self._tried_at, self._settled = trio.current_time(), trio.Event()
+            self._tried_at, self._load_ended = trio.current_time(), trio.Event()
 
     def _show_download(self, done: int, total: int) -> None:
-        self._inbox.facts["download"] = {"done": done, "total": total}
-        self._settled.set()
+        self._post(download=WorkDone(done, total))
+        self._load_ended.set()
 
     def _show_backlog(self, left: int) -> None:
-        self._inbox.facts["embedding"] = {"done": self._embedded, "total": self._embedded + left}
+        self._post(embedding=WorkDone(self._embedded, self._embedded + left))
+
+    def _post(self, **fields: object) -> None:
+        self._inbox.post(replace(self._inbox.last_posted(EmbedderStatus), **fields))
 
     def _note_loaded(self, model: ModelProcess) -> None:
-        if model.fingerprint != self._fingerprint:  # a failure forgets it too
+        if model.fingerprint != self._fingerprint:  # also after a failure, which clears it
             self._revisions = dict.fromkeys(self._revisions, 0)
         self._model, self._fingerprint, self._failure = model, model.fingerprint, None
         self._has_news, self._used_at = True, trio.current_time()
-        self._inbox.facts.update(model=self._name, download=None)
+        self._post(model=self._name, download=None)
         self._inbox.recover()
         self._ports.log.info("model_loaded", model=self._name)
 
     def _note_failed(self, failure: Exception) -> None:
-        self._model = self._fingerprint = self._inbox.facts["embedding"] = None
+        self._model = self._fingerprint = None
+        self._post(embedding=None)
         self._is_wanted = self._inbox.is_busy = False
-        self._settled.set()
+        self._load_ended.set()
         if isinstance(failure, ModelUnavailable):
-            self._inbox.facts.update(model=None, download=None)
+            self._post(model=None, download=None)
             if not self._inbox.outage:
                 self._ports.log.warning("model_unavailable", cause=str(failure))
             cause, _, remedy = str(failure).rpartition("; ")

@@ -2,17 +2,19 @@
 
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import trio
+from msgspec.structs import replace
 
 from ...adapters.hosts.host import HookEvents
 from ...adapters.runtime import Worker, background, now
 from ...base.errors import RiffleError
 from ...config import limits
 from ...messages.events import moment
-from ...messages.hooks import HookCount
+from ...messages.health import GatewayStatus
+from ...messages.hooks import HookCount, HookCounts
 from ...messages.learning import HandBack
 from ...messages.supervision import Insight
 from ...storage import hook_counts
@@ -25,17 +27,20 @@ _FILES_AT_ONCE = 256
 _BYTES_AT_ONCE = 8 * limits.MEGABYTE
 _LOOK_SECONDS = 30  # a hook says when it has spooled, so this is only for one that could not
 _SAVE_SECONDS = 2
+_LATE_SECONDS = 1
+_LEARNER_SECONDS = 0.08
 _SPOOL_FULL = "spool_full"
 
 
 class HookServer:
+    """Commits hooks' payloads, gets each its reply, and counts how often each host's have fired."""
+
     def __init__(self, intake: EventIntake) -> None:
         self._intake, self._home = intake, intake.ports.home
         self._spool = Spool(self._home.spool)
         self._live, self._late = Worker(), Worker()  # so that a backlog never delays an agent
         self._draining = trio.Lock()
         self._spooled, self._counted = trio.Event(), trio.Event()
-        self._counts: dict[str, HookCount] | None = None
         self._recent: deque[str] = deque(maxlen=1024)
 
     async def serve(self, line: bytes, connection: Connection) -> None:
@@ -63,7 +68,8 @@ class HookServer:
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(hand_back)
-            with suppress(RiffleError):  # unacknowledged, it goes to the spool
+            # Unacknowledged, it goes to the spool. The limit frees the connection in an outage.
+            with suppress(RiffleError), trio.move_on_after(request.patience + _LATE_SECONDS):
                 await self._commit([payload])
                 await send(b"+")
 
@@ -95,12 +101,12 @@ class HookServer:
         if refused := await self._late.run(self._spool.sweep, now()):
             await self._report_refused(refused)
         waiting = deque(await self._late.run(self._spool.waiting))
-        self._intake.inbox.facts["spooled"] = len(waiting)
+        self._post(spooled=len(waiting))
         # What was spooled before a pause waits for its end, or perception would reject it.
         while waiting and (batch := await self._late.run(self._next_batch, waiting, now())):
             await self._commit(list(batch.values()))
             await self._late.run(self._spool.delete, *batch)
-            self._intake.inbox.facts["spooled"] = len(waiting)
+            self._post(spooled=len(waiting))
 
     def _next_batch(self, waiting: deque[str], at: float) -> dict[str, HookPayload]:
         batch: dict[str, HookPayload] = {}
@@ -125,6 +131,8 @@ class HookServer:
             return None
         advice = []
         with trio.move_on_after(remaining) as listening, suppress(RiffleError):
+            with trio.move_on_after(remaining / 2):
+                await self._intake.wait_for_learner(_LEARNER_SECONDS)
             for event in reading.answered:
                 question = HandBack(event, deadline=listening.deadline)
                 if given := await self._intake.ports.recall.ask(question):
@@ -136,7 +144,7 @@ class HookServer:
 
     async def _commit(self, payloads: Sequence[HookPayload]) -> None:
         await self._intake.submit([one for payload in payloads for one in payload.arrivals()])
-        counts = await self._loaded_counts()
+        counts = dict(await self._loaded_counts())
         for payload in payloads:
             if payload.id in self._recent:  # a slow hook's spooled copy
                 continue
@@ -145,14 +153,24 @@ class HookServer:
             last = max(before.last_fired or "", moment(payload.at).isoformat(timespec="seconds"))
             bad = before.bad + bool(payload.fault)
             counts[payload.host] = HookCount(before.fired + 1, bad, last)
+        self._publish(counts)
         self._counted.set()
 
-    async def _loaded_counts(self) -> dict[str, HookCount]:
-        if self._counts is None:
+    async def _loaded_counts(self) -> Mapping[str, HookCount]:
+        published = self._intake.ports.hook_counts
+        if published.value is None:
             saved = await self._live.run(hook_counts.load, self._home)
-            if self._counts is None:
-                self._counts = self._intake.inbox.facts["hooks"] = saved
-        return self._counts
+            if published.value is None:  # another task may have been quicker
+                self._publish(saved)
+        return self._intake.inbox.last_posted(GatewayStatus).hooks
+
+    def _publish(self, counts: Mapping[str, HookCount]) -> None:
+        self._intake.ports.hook_counts.publish(HookCounts(counts))
+        self._post(hooks=counts)
+
+    def _post(self, **fields: object) -> None:
+        inbox = self._intake.inbox
+        inbox.post(replace(inbox.last_posted(GatewayStatus), **fields))
 
     async def _keep_counts(self) -> None:
         while True:
@@ -162,4 +180,4 @@ class HookServer:
             finally:
                 self._counted = trio.Event()
                 with trio.CancelScope(shield=True):
-                    await self._late.run(hook_counts.save, self._home, dict(self._counts or {}))
+                    await self._late.run(hook_counts.save, self._home, await self._loaded_counts())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import Any
 
 import trio
 
@@ -9,37 +10,43 @@ from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput, DeadLettered
 from ...base.spelling import did_you_mean
 from ...domain.text.parsing import id_on, parse_event
-from ...messages.channels import Inbox, Outbox
+from ...messages.channels import Inbox, Latest, LatestValue, Outbox
 from ...messages.events import Event, Fault, moment
-from ...messages.learning import RecallQuestion
-from ...messages.mail import MemoryMail, MetacognitionMail
-from ...messages.maintenance import InvalidInput
+from ...messages.hooks import HookCounts
+from ...messages.learning import RecallQuestion, StepsLearned, StepsRecorded
+from ...messages.maintenance import Wipe
 from ...messages.memories import Outcome
-from ...messages.pipeline import Arrived
+from ...messages.pipeline import Arrived, InvalidInput
 from ...messages.ports import Ports, Supervision
-from ...messages.search import EmbedderRequest, Recall
-from ...messages.supervision import Tick
-from ...messages.triage import TriageMail
+from ...messages.requests import StoreRequest
+from ...messages.search import EmbedTexts, Recall
+from ...messages.supervision import CatchUp, Insight, Tick
+from ...messages.triage import TriageQuestion
 from ...messages.watching import TrackerCommand, WatcherCommand
 
 
 class GatewayPorts(Ports, frozen=True):
     listener: trio.SocketListener
     supervision: Supervision
-    faults_seen: set[str] | None
-    """The ids of the faults so far, which must outlast the gateway's own. None forbids faults."""
+    allows_faults: bool
     restart_on: Callable[[str], None]
     perception: Outbox[Arrived]
-    memory: Outbox[MemoryMail]
     watcher: Outbox[WatcherCommand]
     tracker: Outbox[TrackerCommand]
-    triage: Outbox[TriageMail]
-    metacognition: Outbox[MetacognitionMail]
+    triage: Outbox[TriageQuestion]
+    metacognition: Outbox[Insight | CatchUp]
     recall: Outbox[Recall | RecallQuestion]
-    embedder: Outbox[EmbedderRequest]
+    embedder: Outbox[EmbedTexts]
+    maintenance: Outbox[Wipe]
+    memory: Outbox[InvalidInput | StoreRequest[Any]]
+    hook_counts: Latest[HookCounts]
+    steps_recorded: LatestValue[StepsRecorded]
+    steps_learned: LatestValue[StepsLearned]
 
 
 class EventIntake:
+    """Sends events down the pipeline, and waits for what comes of them."""
+
     def __init__(self, inbox: Inbox[Tick], ports: GatewayPorts) -> None:
         self.inbox, self.ports = inbox, ports
         self._parser = Worker()
@@ -62,7 +69,7 @@ class EventIntake:
             if isinstance(arrival.event, Fault):
                 await self.ports.perception.send_all(ready)
                 ready = []
-                self._provoke(arrival.event)
+                self.ports.supervision.crash(arrival.event.actor, arrival.event.key)
         await self.ports.perception.send_all(ready)
         outcomes = []
         for arrival in arrivals:
@@ -74,6 +81,25 @@ class EventIntake:
                 outcomes.append(Outcome(event, "dead_letter", str(letter)))
         self.inbox.count(len(outcomes))
         return outcomes
+
+    async def wait_for_learner(self, patience: float) -> None:
+        """Return once all that was acknowledged so far has been learned from, so a read sees it.
+
+        It also returns if the learner is parked, or makes no progress for `patience` seconds.
+        """
+        ports, learned = self.ports, self.ports.steps_learned
+        if ports.steps_recorded.value is None:  # memory is still opening the store
+            with trio.move_on_after(patience):
+                await ports.steps_recorded.changed()
+        target = ports.steps_recorded.value or StepsRecorded(0)
+        while (learned.value or StepsLearned(0)).seq < target.seq:
+            actors = ports.supervision.actors()
+            if any(actor.name == "learner" and actor.state == "parked" for actor in actors):
+                return
+            with trio.move_on_after(patience) as waiting:
+                await learned.changed()
+            if waiting.cancelled_caught:
+                return
 
     def _parse(
         self, body: bytes, stream: str, first_line: int, at: datetime
@@ -93,16 +119,10 @@ class EventIntake:
 
     def _permitted(self, event: Event) -> Event:
         if isinstance(event, Fault):
-            if self.ports.faults_seen is None:
+            if not self.ports.allows_faults:
                 raise BadInput("faults are refused; start the service with `run --allow-faults`")
             names = self.ports.supervision.names
             if event.actor not in names:
                 hint = did_you_mean(event.actor, names) or f"; use one of {', '.join(names)}"
                 raise BadInput(f"no actor is named {event.actor[:40]!r}{hint}")
         return event
-
-    def _provoke(self, fault: Fault) -> None:
-        seen = self.ports.faults_seen
-        if seen is not None and fault.key not in seen:
-            seen.add(fault.key)
-            self.ports.supervision.crash(fault.actor)

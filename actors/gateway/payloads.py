@@ -14,8 +14,7 @@ from ...config import limits
 from ...domain.text.parsing import parse_json
 from ...messages.events import moment
 from ...messages.hooks import HookRequest
-from ...messages.maintenance import InvalidInput
-from ...messages.pipeline import Arrived
+from ...messages.pipeline import Arrived, InvalidInput
 from ...storage.spool import Spool
 
 UNKNOWN_HOST = "unknown"

@@ -17,10 +17,11 @@ from ...adapters.runtime import background
 from ...base.errors import BadInput, RiffleError, Unavailable
 from ...domain.health.versions import is_newer
 from ...domain.text.parsing import parse_json
-from ...messages.commands import OWNERS, Forget, Inject, RequestHeader, Status
+from ...messages.commands import Forget, Inject, RequestHeader, Status, client_requests
 from ...messages.health import ListInsights
-from ...messages.maintenance import Erase, ResolveIds
+from ...messages.maintenance import Erase, ResolveIds, Wipe
 from ...messages.requests import Request
+from ...messages.search import Recall
 from ...messages.supervision import CatchUp
 from ...messages.triage import ScrubNotes
 from .connection import ClientGone, Connection
@@ -30,13 +31,13 @@ from .status import status_of, wait_until_idle
 
 _MOST_CONNECTIONS = 200  # the rest wait in the listener's backlog
 _PATIENCE_SECONDS = 10
+# How long a request waits for a learner that makes no progress.
+_LEARNER_SECONDS = 10
+_LEARNER_SECONDS_FOR: dict[type, float] = {Recall: 1, Inject: 1}
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
 
-_GREETING = msgspec.json.Decoder(RequestHeader)
-_DECODERS: dict[str, msgspec.json.Decoder[Request[Any]]] = {
-    kind.__struct_config__.tag: msgspec.json.Decoder(kind)  # type: ignore[attr-defined]
-    for kind in OWNERS
-}
+_HEADER = msgspec.json.Decoder(RequestHeader)
+_DECODERS = {op: msgspec.json.Decoder(kind) for op, kind in client_requests().items()}
 _ENCODER = msgspec.json.Encoder()
 
 
@@ -63,15 +64,15 @@ async def _serve(connection: Connection, intake: EventIntake, hooks: HookServer)
     """No request can crash the gateway: that would cost every other client its connection."""
     try:
         line = await connection.line()
-        greeting = parse_json(line, _GREETING)
-        if greeting.op == "hook":
+        header = parse_json(line, _HEADER)
+        if header.op == "hook":
             return await hooks.serve(line, connection)
-        if greeting.python and is_newer(greeting.client, __version__):
-            intake.ports.restart_on(greeting.python)
+        if header.python and is_newer(header.client, __version__):
+            intake.ports.restart_on(header.python)
             return await _reply(connection, status=1, error="restarting", restarting=True)
-        if greeting.op not in _DECODERS:
-            raise BadInput(f"Riffle {__version__} has no request {greeting.op[:40]!r}")
-        body = await _answer(parse_json(line, _DECODERS[greeting.op]), connection, intake, hooks)
+        if header.op not in _DECODERS:
+            raise BadInput(f"Riffle {__version__} has no request {header.op[:40]!r}")
+        body = await _answer(parse_json(line, _DECODERS[header.op]), connection, intake, hooks)
     except RiffleError as error:
         await _reply(connection, status=error.status, error=str(error))
     except ClientGone:
@@ -92,7 +93,10 @@ async def _answer(
     request: Request[Any], connection: Connection, intake: EventIntake, hooks: HookServer
 ) -> bytes:
     async with background() as watchers:
-        watchers.start_soon(_refuse_in_an_outage, intake)
+        if request.owner != "recall":
+            watchers.start_soon(_refuse_in_an_outage, intake)
+        if not isinstance(request, Status):
+            await intake.wait_for_learner(_LEARNER_SECONDS_FOR.get(type(request), _LEARNER_SECONDS))
         match request:
             case Inject():
                 lines = await connection.exactly(request.size)
@@ -111,7 +115,7 @@ async def _answer(
                 return _ENCODER.encode({"forgotten": await _forget(request, intake)})
             case _:
                 intake.inbox.count(1)
-                owner = getattr(intake.ports, OWNERS[type(request)])
+                owner = getattr(intake.ports, request.owner)
                 return _ENCODER.encode(await owner.ask(request))
 
 
@@ -120,6 +124,13 @@ async def _forget(request: Forget, intake: EventIntake) -> tuple[str, ...]:
     memories = await intake.ports.memory.ask(ResolveIds(request.ids, request.project))
     pages = await intake.ports.triage.ask(ScrubNotes(memories))
     await intake.ports.memory.ask(Erase((*memories, *pages), request.project))
+    try:
+        await intake.ports.maintenance.ask(Wipe())
+    except RiffleError as error:
+        raise RiffleError(
+            f"it is forgotten, but its bytes could not yet be wiped: {str(error).rstrip('.')}. "
+            "Riffle then wipes them by itself"
+        ) from None
     return memories
 
 

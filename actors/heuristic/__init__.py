@@ -5,7 +5,7 @@ from typing import assert_never
 from ...domain.learning.statements import judge_statement, judge_turn
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import AgentEvent, Fault, Statement, Turn
-from ...messages.mail import MemoryMail
+from ...messages.learning import ErrorLinesSince
 from ...messages.memories import StoreAdvanced
 from ...messages.pipeline import Judged, Judgement, Keep, Observed, RecordOnly, Rejection
 from ...messages.ports import Ports
@@ -15,7 +15,7 @@ from .files import FileJudge, tell_tracker
 
 
 class HeuristicPorts(Ports, frozen=True):
-    memory: Outbox[MemoryMail]
+    memory: Outbox[Judged | ErrorLinesSince]
     tracker: Outbox[Verdicts]
 
 

@@ -9,7 +9,6 @@ from ...domain.text.shape import ill_shaped
 from ...messages.channels import Outbox
 from ...messages.events import Prompt
 from ...messages.learning import CallFinished, CallStarted, ErrorLinesSince, PromptSeen, ScoredCall
-from ...messages.mail import MemoryMail
 from ...messages.pipeline import Judgement, Observed, RecordOnly, Rejection
 
 
@@ -23,7 +22,7 @@ class AgentJudge:
     def store_advanced(self) -> None:
         self._is_behind = True
 
-    async def prepare(self, batch: Sequence[Observed], memory: Outbox[MemoryMail]) -> None:
+    async def prepare(self, batch: Sequence[Observed], memory: Outbox[ErrorLinesSince]) -> None:
         """Catch up with memory's failures, if this batch has one to hold against them."""
         has_marks = (
             isinstance(one.facts, CallFinished) and one.facts.finding.marks for one in batch

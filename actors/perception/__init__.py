@@ -35,11 +35,12 @@ _TURNED_OFF = Rejection("a .riffleignore turns this project off", is_recorded=Fa
 
 class PerceptionPorts(Ports, frozen=True):
     heuristic: Outbox[Observed]
+    exclusions_at_start: Exclusions
 
 
 async def perception(inbox: Inbox[Arrived | Exclusions], ports: PerceptionPorts) -> None:
     worker = Worker()
-    files = await worker.run(FileReader, ports.home, ports.settings)
+    files = await worker.run(FileReader, ports.home, ports.settings, ports.exclusions_at_start)
     while batch := await inbox.batch():
         observed = await worker.run(_observe_all, batch, files, ports)
         for one in observed:

@@ -37,7 +37,6 @@ from ...messages.watching import (
     Reason,
     SourceSaved,
 )
-from ...storage.exclusions_file import saved_in
 
 _NOT_A_PATH = Rejection(f"not an absolute path of at most {NAME_CHARACTERS} characters")
 _HIDDEN = Rejection("excluded by a .riffleignore", is_recorded=False)
@@ -48,9 +47,9 @@ _MAX_COMMIT_CHARACTERS = 16_384
 class FileReader:
     """Turns a file event or a commit into its content, or the reason to reject it. It blocks."""
 
-    def __init__(self, home: Home, settings: Settings) -> None:
+    def __init__(self, home: Home, settings: Settings, exclusions: Exclusions) -> None:
         self._scopes = ScopeBuilder(home, settings)
-        self.set_exclusions(self._scopes.at_start(saved_in(home.exclusions)))
+        self.set_exclusions(exclusions)
         self.begin_batch(())
 
     def set_exclusions(self, exclusions: Exclusions) -> None:

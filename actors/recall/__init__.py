@@ -1,57 +1,51 @@
-"""Recall answers queries on its own read connection, so that ingest never delays one."""
+"""Answers queries and hooks, each in its own task and on read connections, so that none waits."""
 
+from contextlib import closing
 from typing import assert_never
 
 import trio
 
 from ...adapters.runtime import background
 from ...base.errors import RiffleError
-from ...messages.channels import Inbox, Outbox
-from ...messages.learning import FindFix, HandBack, RecallQuestion
-from ...messages.mail import MemoryMail
+from ...messages.channels import Inbox, LossyOutbox, Outbox
+from ...messages.learning import FindFix, HandBack, RecallQuestion, RecordDelivery
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
-from ...messages.search import EmbedderRequest, Recall
-from ...messages.supervision import Tick
+from ...messages.search import EmbedQuery, KnownWords, Recall
 from .context import ContextBuilder
 from .search import Search
 
 
 class RecallPorts(Ports, frozen=True):
-    embedder: Outbox[EmbedderRequest]
-    memory: Outbox[MemoryMail]
+    embedder: Outbox[EmbedQuery | KnownWords]
+    memory: Outbox[RecordDelivery]
 
 
-async def recall(
-    inbox: Inbox[Recall | RecallQuestion | StoreAdvanced | Tick], ports: RecallPorts
-) -> None:
-    search = Search(ports.home.database, ports.embedder, ports.settings.model.name != "none")
-    context = ContextBuilder(search, ports.memory, ports.settings)
-    idle_seconds = ports.settings.model.idle_seconds
-    asked_at, has_worked = trio.current_time(), True
-    try:
-        async with background() as tasks:
-            tasks.start_soon(inbox.tick_every, max(idle_seconds / 4, 1))
+async def recall(inbox: Inbox[Recall | RecallQuestion | StoreAdvanced], ports: RecallPorts) -> None:
+    memory = LossyOutbox(ports.memory)
+    search = Search(ports.home.database, ports.embedder, ports.settings.model)
+    context = ContextBuilder(ports.home.database, search, memory, ports.settings)
+
+    async def serve(mail: Recall | RecallQuestion | StoreAdvanced) -> None:
+        if isinstance(mail, StoreAdvanced):
+            return await search.store_advanced()
+        try:
+            match mail:
+                case Recall():
+                    mail.reply.answer(await search.search(mail))
+                case HandBack():
+                    await context.hand_back(mail)
+                case FindFix():
+                    mail.reply.answer(await context.find_fix(mail))
+                case _:
+                    assert_never(mail)
+        except RiffleError as error:
+            mail.reply.fail(error)
+
+    with closing(search), closing(context):
+        async with trio.open_nursery() as forwarding, background() as tasks:
+            forwarding.start_soon(memory.forward)
             tasks.start_soon(search.read_ahead)
-            async for mail in inbox:
-                has_worked = has_worked or not isinstance(mail, Tick)
-                match mail:
-                    case Recall():
-                        asked_at = trio.current_time()
-                        try:
-                            mail.reply.answer(await search.search(mail))
-                        except RiffleError as error:
-                            mail.reply.fail(error)
-                    case HandBack() | FindFix():
-                        asked_at = trio.current_time()
-                        await context.answer(mail)
-                    case StoreAdvanced():
-                        await search.hear_of_news()
-                    case Tick():
-                        if has_worked and trio.current_time() > asked_at + idle_seconds:
-                            await search.rest()
-                            has_worked = False
-                    case _:
-                        assert_never(mail)
-    finally:
-        search.close()
+            tasks.start_soon(search.unload_when_idle)
+            await inbox.serve_concurrently(serve)
+            memory.close()

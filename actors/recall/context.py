@@ -1,24 +1,33 @@
 """Hands memories back to an agent, each at most once in its session."""
 
-from typing import assert_never
+from collections.abc import Callable
+from typing import TypeVar, assert_never
 
 import trio
 
 from ...adapters import runtime
 from ...adapters.projects import project_named
-from ...base.errors import RiffleError
 from ...config.settings import Settings
 from ...domain.learning.briefing import Recalled, briefing
 from ...domain.search.excerpts import excerpt
 from ...domain.text.redaction import redact
 from ...domain.text.shape import ill_shaped, only_steers, own_words
-from ...messages.channels import Outbox
+from ...messages.channels import LossyOutbox
 from ...messages.events import AgentEvent, Prompt, SessionStarted, ToolFinished, ToolStarted
-from ...messages.learning import FindFix, HandBack, HookContext, RecallQuestion, RecordDelivery
-from ...messages.mail import MemoryMail
+from ...messages.learning import (
+    FindFix,
+    HandBack,
+    HookContext,
+    KnownFixes,
+    RecordDelivery,
+)
 from ...messages.search import Recall
+from ...storage.sqlite.reader import StoreReader
+from ...storage.sqlite.store import Store
 from . import selection
 from .search import Search
+
+T = TypeVar("T")
 
 _OCCASIONS: dict[type, str] = {
     SessionStarted: "from earlier sessions in this project",
@@ -34,26 +43,34 @@ _SESSIONS_KEPT = 64
 
 
 class ContextBuilder:
-    def __init__(self, search: Search, memory: Outbox[MemoryMail], settings: Settings) -> None:
+    """Chooses and words what a hook tells its agent, and remembers what each session was told.
+
+    It has its own connection and thread, so that a long search delays no briefing or warning.
+    """
+
+    def __init__(
+        self, database: str, search: Search, memory: LossyOutbox[RecordDelivery], settings: Settings
+    ) -> None:
         self._search, self._memory, self._settings = search, memory, settings
-        self._worker = runtime.Worker()
+        self._reader, self._worker = StoreReader(database), runtime.Worker(gives_way=False)
         # The next hook can come before memory has committed what the last one was told.
         self._told: dict[str, set[str]] = {}
 
-    async def answer(self, question: RecallQuestion) -> None:
-        try:
-            if isinstance(question, FindFix):
-                project = await self._worker.run(project_named, question.cwd)
-                fixes = await self._search.read(
-                    lambda store: selection.fixes(store, project, question)
-                )
-                question.reply.answer(fixes)
-            else:
-                await self._hand_back(question)
-                if isinstance(question.event, SessionStarted):
-                    await self._search.warm()  # so that the first prompt finds the model loaded
-        except RiffleError as error:
-            question.reply.fail(error)
+    async def find_fix(self, request: FindFix) -> KnownFixes:
+        return await self._read(
+            lambda store: selection.fixes(store, project_named(request.cwd), request)
+        )
+
+    async def hand_back(self, request: HandBack) -> None:
+        await self._hand_back(request)
+        if isinstance(request.event, SessionStarted):
+            await self._search.warm()  # so that the first prompt finds the model loaded
+
+    def close(self) -> None:
+        self._reader.close()
+
+    async def _read(self, query: Callable[[Store], T]) -> T:
+        return await self._worker.run(self._reader.read, query)
 
     async def _hand_back(self, request: HandBack) -> None:
         event, hooks = request.event, self._settings.hooks
@@ -73,7 +90,7 @@ class ContextBuilder:
         heard = said.told if trio.current_time() <= request.deadline else ()
         if event.session and (heard or afresh):
             told.update(heard)
-            await self._memory.send(RecordDelivery(event.session, heard, afresh))
+            self._memory.post(RecordDelivery(event.session, heard, afresh))
 
     async def _recalled(self, event: AgentEvent) -> tuple[list[Recalled], set[str]]:
         """What fits the occasion, best first, and which of it is cause to ask the person."""
@@ -82,15 +99,13 @@ class ContextBuilder:
         now, weights = runtime.now(), self._settings.importance
         match event:
             case SessionStarted():
-                found = await self._search.read(
-                    lambda s: selection.at_start(s, project, weights, now)
-                )
+                found = await self._read(lambda s: selection.at_start(s, project, weights, now))
             case Prompt():
                 found = await self._for_prompt(event, project)
             case ToolStarted():
-                return await self._search.read(lambda s: selection.before_call(s, project, event))
+                return await self._read(lambda s: selection.before_call(s, project, event))
             case ToolFinished():
-                found = await self._search.read(lambda s: selection.after_call(s, project, event))
+                found = await self._read(lambda s: selection.after_call(s, project, event))
             case _:
                 assert_never(event)
         return found, set()
@@ -123,14 +138,12 @@ class ContextBuilder:
     async def _told_in(self, session: str | None, afresh: bool) -> set[str]:
         if session is None:
             return set()
-        told = self._told.pop(session, None)
-        if afresh:
-            told = set()
-        elif told is None:
-            told = await self._search.read(lambda store: store.sessions.told(session))
-        if len(self._told) == _SESSIONS_KEPT:
+        if not afresh and session not in self._told:
+            stored = await self._read(lambda store: store.sessions.told(session))
+            self._told.setdefault(session, stored)  # a parallel hook may have come first
+        told = self._told[session] = set() if afresh else self._told.pop(session)
+        if len(self._told) > _SESSIONS_KEPT:
             del self._told[next(iter(self._told))]
-        self._told[session] = told
         return told
 
 

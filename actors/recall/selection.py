@@ -12,8 +12,7 @@ from ...domain.learning.signatures import name_the_same_things
 from ...domain.learning.warnings import broken_by, error_key, likeness_of, rules_in_force
 from ...domain.text.redaction import redact
 from ...messages.events import ToolFinished, ToolStarted
-from ...messages.learning import Call, FindFix, KnownFixes, ParsedRule
-from ...storage.sqlite.learning.failures import KnownFailure
+from ...messages.learning import Call, FindFix, KnownFailure, KnownFixes, ParsedRule
 from ...storage.sqlite.store import Store
 
 _MOST_RULES = 200

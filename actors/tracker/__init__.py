@@ -10,10 +10,9 @@ from ...base.errors import BadInput
 from ...domain.watching import insights
 from ...domain.watching.rejections import NoisyPrefix, RejectionWindow
 from ...messages.channels import Inbox, Latest, Outbox
-from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
-from ...messages.supervision import CatchUp, Tick
+from ...messages.supervision import CatchUp, InsightUpdate, Tick
 from ...messages.triage import ApprovedExclusions, Proposal
 from ...messages.watching import (
     AcceptedPrefixes,
@@ -40,14 +39,20 @@ TrackerMail = Verdicts | TrackerCommand | StoreAdvanced | Tick | _FileTouched
 
 class TrackerPorts(Ports, frozen=True):
     triage: Outbox[Proposal]
-    metacognition: Outbox[MetacognitionMail]
-    memory: Outbox[MemoryMail]
+    metacognition: Outbox[InsightUpdate]
+    memory: Outbox[AcceptedPrefixes | ApprovedExclusions]
     exclusions: Latest[Exclusions]
+    exclusions_at_start: Exclusions
 
 
 async def tracker(inbox: Inbox[TrackerMail], ports: TrackerPorts) -> None:
     worker = Worker()
-    state = await worker.run(ExclusionState, ports.home, ports.settings, ports.exclusions.value)
+    state = await worker.run(
+        ExclusionState,
+        ports.home,
+        ports.settings,
+        ports.exclusions.value or ports.exclusions_at_start,
+    )
     learner = _ExclusionLearner(state, worker, ports, await ports.memory.ask(AcceptedPrefixes()))
     await learner.start()
     async with background() as tasks:

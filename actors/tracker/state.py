@@ -39,7 +39,7 @@ from ...messages.watching import (
     Exclusions,
     SavedExclusions,
 )
-from ...storage.exclusions_file import Edit, ExclusionsFile, saved_in
+from ...storage.exclusions_file import Edit, ExclusionsFile
 
 HasAccepted = Callable[[str], bool]
 _APPROVED = "approved in triage"
@@ -56,13 +56,13 @@ class LogEntry(NamedTuple):
 class ExclusionState:
     """The exclusions in force, kept in step with `learned-exclusions.yaml`. Methods block."""
 
-    def __init__(self, home: Home, settings: Settings, earlier: Exclusions | None) -> None:
+    def __init__(self, home: Home, settings: Settings, exclusions: Exclusions) -> None:
         self._scopes = ScopeBuilder(home, settings)
         self._file = ExclusionsFile(home.exclusions)
         self._home = home
         self._log_entries: list[LogEntry] = []
         self.bases = self._scopes.bases
-        self.exclusions = earlier or self._scopes.at_start(saved_in(home.exclusions))
+        self.exclusions = exclusions
         self.approved: list[str] = []
         self.lapses: dict[str, float] = {}  # when each learned folder lapses
 

@@ -16,10 +16,10 @@ from ...domain.triage.item_text import filename_of, text_of
 from ...domain.triage.items import EFFECTS, evidence_of, pending_item_of
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import moment
-from ...messages.mail import MemoryMail, MetacognitionMail
+from ...messages.health import TriageStatus
 from ...messages.memories import Memory
 from ...messages.ports import Ports
-from ...messages.supervision import Insight, InsightCleared
+from ...messages.supervision import Insight, InsightCleared, InsightUpdate
 from ...messages.triage import (
     BestCandidates,
     Decided,
@@ -30,6 +30,7 @@ from ...messages.triage import (
     MarkRaised,
     PendingItem,
     Promote,
+    Proposal,
     RecordDecisions,
     Reject,
     TriageMail,
@@ -45,8 +46,16 @@ _MAX_REASON = 10_000
 
 
 class TriagePorts(Ports, frozen=True):
-    memory: Outbox[MemoryMail]
-    metacognition: Outbox[MetacognitionMail]
+    memory: Outbox[
+        Proposal
+        | BestCandidates
+        | MarkRaised
+        | RecordDecisions
+        | IndexedPages
+        | IndexPages
+        | WithdrawMemories
+    ]
+    metacognition: Outbox[InsightUpdate]
 
 
 class ReviewQueue:
@@ -81,7 +90,7 @@ class ReviewQueue:
             if candidate.fingerprint not in written:
                 text = await self._run(text_of, candidate, _timestamp(now()))
                 await self._run(self._queue.add, filename_of(proposal), text)
-                self._inbox.facts["pending"] = await self._run(self._queue.count)
+                self._inbox.post(TriageStatus(await self._run(self._queue.count)))
             await self._ports.memory.ask(MarkRaised(proposal.key, candidate.fingerprint))
             self._ports.log.info("item_raised", type=proposal.type)
 
@@ -167,13 +176,13 @@ class ReviewQueue:
         )
         warnings = await self._ports.memory.ask(effects)
         await self._index_wiki()
-        self._inbox.facts["pending"] = await self._run(self._queue.count)
+        self._inbox.post(TriageStatus(await self._run(self._queue.count)))
         await self._run(self._queue.close)
         return warnings
 
     async def _pending(self) -> list[Item]:
         items = await self._run(self._queue.pending)
-        self._inbox.facts["pending"] = len(items)
+        self._inbox.post(TriageStatus(len(items)))
         return items
 
     async def _index_wiki(self) -> list[Memory]:

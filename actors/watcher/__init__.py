@@ -9,7 +9,6 @@ from ...adapters.scope_builder import ScopeBuilder
 from ...messages.channels import Inbox
 from ...messages.supervision import CatchUp
 from ...messages.watching import Exclusions, MemoriesOfFile, PauseChanged, WatcherCommand, WhyPath
-from ...storage.exclusions_file import saved_in
 from .loop import WatchLoop
 from .reporter import WatcherPorts
 from .why import explain, real_path
@@ -24,8 +23,7 @@ async def watcher(inbox: Inbox[Exclusions | WatcherCommand], ports: WatcherPorts
     worker, loop = Worker(), WatchLoop(inbox, ports)
     inbox.is_busy = True
     scopes = await worker.run(ScopeBuilder, ports.home, ports.settings)
-    at_start = await worker.run(lambda: scopes.at_start(saved_in(ports.home.exclusions)))
-    scope = await worker.run(scopes.scope_of, at_start)
+    scope = await worker.run(scopes.scope_of, ports.exclusions_at_start)
 
     async def start_without_tracker() -> None:
         await trio.sleep(_TRACKER_SECONDS)

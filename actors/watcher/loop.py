@@ -12,6 +12,7 @@ from ...adapters.runtime import Worker, background, now
 from ...domain.watching import insights
 from ...domain.watching.scope import Scope
 from ...messages.channels import Inbox
+from ...messages.health import WatcherStatus, WorkDone
 from ...messages.supervision import Insight
 from ...messages.watching import FileKind, GetWatchState, Reason, SeenUntil
 from .reporter import Reporter, WatcherPorts
@@ -50,8 +51,7 @@ class WatchLoop:
 
     async def run(self) -> None:
         while True:
-            self._inbox.facts.update(watched_directories=0, polled_directories=0)
-            self._inbox.facts.pop("scan", None)
+            self._inbox.post(WatcherStatus())
             self._sleep, self._must_restart = trio.CancelScope(), False
             if self._scope and self._scope.roots and not self._ports.home.paused:
                 await self._watch(self._scope)
@@ -109,16 +109,16 @@ class WatchLoop:
             await trio.sleep(_GATHER_SECONDS)
 
     async def _publish(self, scanner: Scanner, reporter: Reporter) -> None:
-        settings, tree, facts = self._ports.settings.watch, scanner.tree, self._inbox.facts
+        settings, tree = self._ports.settings.watch, scanner.tree
         watched = scanner.notifier.watched
         polled = len(scanner.notifier.polled) - len(tree.unreadable & scanner.notifier.polled)
         if settings.backend == "poll":  # polling was chosen, so it is no fallback to report
             watched, polled = polled, 0
-        facts.update(watched_directories=watched, polled_directories=polled)
+        scan = self._inbox.last_posted(WatcherStatus).scan
         if scanner.changes.backlog or (self._scan_began and tree.is_walking):
-            facts["scan"] = {"done": reporter.scanned, "total": scanner.changes.found_by_scans}
+            scan = WorkDone(reporter.scanned, scanner.changes.found_by_scans)
         elif not reporter.is_busy:
-            facts.pop("scan", None)
+            scan = None
             if self._scan_began is not None:
                 self._ports.log.info(
                     "scan_finished",
@@ -127,6 +127,7 @@ class WatchLoop:
                     seconds=round(now() - self._scan_began, 2),
                 )
             self._scan_began, reporter.scanned, scanner.changes.found_by_scans = None, 0, 0
+        self._inbox.post(WatcherStatus(watched, polled, scan))
         if tree.is_walking:
             return
         if missing := scanner.missing_roots:

@@ -19,18 +19,21 @@ from ...domain.text.redaction import redact
 from ...domain.watching import insights
 from ...messages.channels import BATCH, Outbox
 from ...messages.events import moment
-from ...messages.mail import MemoryMail, MetacognitionMail
 from ...messages.pipeline import Arrived
 from ...messages.ports import Ports
-from ...messages.supervision import Insight
+from ...messages.supervision import Insight, InsightUpdate
 from ...messages.watching import (
     CommitSeen,
+    Exclusions,
     FileKind,
     FileObservation,
     FileObserved,
     Folder,
+    GetWatchState,
     LastCommit,
+    MemoriesOfFile,
     Reason,
+    SeenUntil,
 )
 
 _MAX_BATCHES_IN_FLIGHT = 2
@@ -39,8 +42,9 @@ _REFUSALS_KEPT = 10_000
 
 class WatcherPorts(Ports, frozen=True):
     perception: Outbox[Arrived]
-    metacognition: Outbox[MetacognitionMail]
-    memory: Outbox[MemoryMail]
+    metacognition: Outbox[InsightUpdate]
+    memory: Outbox[GetWatchState | MemoriesOfFile | SeenUntil | LastCommit]
+    exclusions_at_start: Exclusions
 
 
 class Reporter:

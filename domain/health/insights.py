@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import assert_never
 
-from ...messages.maintenance import SourceTally
+from ...messages.health import VerdictCounts
 from ...messages.supervision import Crashed, Insight, InsightCleared, Parked, Poisoned
 
 SILENT_DAYS = 7
@@ -34,7 +34,7 @@ def of_report(report: Crashed | Parked | Poisoned) -> Insight:
             assert_never(report)
 
 
-def of_sources(tallies: Mapping[str, SourceTally]) -> list[Insight | InsightCleared]:
+def of_sources(tallies: Mapping[str, VerdictCounts]) -> list[Insight | InsightCleared]:
     """Whether each kind of event, once there are enough to tell, is nearly all noise."""
     found: list[Insight | InsightCleared] = []
     for source, tally in tallies.items():

@@ -8,10 +8,11 @@ POISONS_IN_A_ROW = 20
 
 
 class RestartPolicy(Struct, frozen=True, kw_only=True):
+    """How often an actor may crash, and how long it has to drain its mailbox at shutdown."""
+
     restarts: int = 5
     within_seconds: float = 60
     first_delay: float = 0.1
-    longest_delay: float = 5
     drain_seconds: float = 5
 
 
@@ -50,7 +51,7 @@ class RestartBudget:
     def delay(self, jitter: float) -> float:
         """Seconds until the restart, doubling with each recent crash. `jitter` is from 0 to 1."""
         doubled = self._policy.first_delay * 2.0 ** max(0, len(self._crashes) - 1)
-        return min(doubled * (1 + jitter / 2), self._policy.longest_delay)
+        return doubled * (1 + jitter / 2)
 
 
 def _is_among(message: object, messages: Sequence[object]) -> bool:

@@ -1,46 +1,40 @@
-"""This run's verdicts: in all, by source, and minute by minute."""
+"""Counts this run's verdicts: in all, by type of event, and minute by minute."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ...messages.events import moment
-from ...messages.maintenance import SourceTally
+from ...messages.health import MemoryStatus, MinuteCounts, VerdictCounts
 from ...messages.memories import Verdict
 
 _TIMELINE_MINUTES = 180
 
 
-class Tally:
-    def __init__(self) -> None:
-        self._seen = 0
-        self._sources: defaultdict[str, SourceTally] = defaultdict(SourceTally)
-        self._minutes: defaultdict[int, SourceTally] = defaultdict(SourceTally)
+def tallied(
+    status: MemoryStatus, verdicts: Iterable[tuple[str, Verdict]], at: float
+) -> MemoryStatus:
+    """`status` with a batch of verdicts added, each given with the type of its event."""
+    events, sources = status.events, dict(status.sources)
+    for (source, verdict), times in Counter(verdicts).items():
+        events = _added(events, verdict, times)
+        sources[source] = _added(sources.get(source, VerdictCounts()), verdict, times)
+    timeline, minute = status.timeline, MinuteCounts(moment(at - at % 60), 0, 0)
+    if timeline and timeline[-1].at == minute.at:
+        timeline, minute = timeline[:-1], timeline[-1]
+    minute = replace(
+        minute,
+        accepted=minute.accepted + events.accepted - status.events.accepted,
+        rejected=minute.rejected + events.rejected - status.events.rejected,
+    )
+    timeline = (*timeline[1 - _TIMELINE_MINUTES :], minute)
+    return replace(status, events=events, sources=sources, timeline=timeline)
 
-    def count(self, verdicts: Iterable[tuple[str, Verdict]], at: float) -> None:
-        """Add a batch of verdicts, each with its source."""
-        for (source, verdict), times in Counter(verdicts).items():
-            self._seen += times
-            for tally in (self._sources[source], self._minutes[int(at // 60)]):
-                if verdict in ("rejected", "invalid"):
-                    tally.rejected += times
-                elif verdict != "duplicate":
-                    tally.accepted += times
-        if len(self._minutes) > _TIMELINE_MINUTES:
-            del self._minutes[min(self._minutes)]
 
-    def by_source(self) -> dict[str, SourceTally]:
-        return {name: SourceTally(t.accepted, t.rejected) for name, t in self._sources.items()}
-
-    def totals(self) -> dict[str, int]:
-        return {
-            "seen": self._seen,
-            "accepted": sum(tally.accepted for tally in self._sources.values()),
-            "rejected": sum(tally.rejected for tally in self._sources.values()),
-        }
-
-    def timeline(self) -> list[dict[str, object]]:
-        """The latest minutes in which anything happened, oldest first."""
-        return [
-            {"at": moment(minute * 60), "accepted": tally.accepted, "rejected": tally.rejected}
-            for minute, tally in sorted(self._minutes.items())
-        ]
+def _added(counts: VerdictCounts, verdict: Verdict, times: int) -> VerdictCounts:
+    rejected = times if verdict in ("rejected", "invalid") else 0
+    accepted = 0 if verdict == "duplicate" else times - rejected
+    return VerdictCounts(
+        counts.seen + times, counts.accepted + accepted, counts.rejected + rejected
+    )

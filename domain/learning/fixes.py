@@ -25,6 +25,10 @@ class Step(Struct, frozen=True):
     call: Call
     failed: bool = False
     memory: str | None = None  # the failure that it is an occurrence of
+    seq: int = 0  # its place in the order of arrival
+    session: str = ""
+    project: str | None = None
+    output: str = ""
 
 
 class Fix(Struct, frozen=True):

@@ -80,7 +80,9 @@ def import_(file: str, as_json: bool) -> None:
         client.list(limit=1)  # fail now if the service cannot start
         with _reading(client) as store:
             pages = [one for one in found if isinstance(one, BrainFileRecord)]
-            added = {"brain_file": add_brain_files(client.home, pages, store.forgetting.is_buried)}
+            added = {
+                "brain_file": add_brain_files(client.home, pages, store.forgetting.is_forgotten)
+            }
         for saved in (one for one in found if isinstance(one, ExclusionsRecord)):
             client.request("exclusions", merge=msgspec.to_builtins(saved))
         counts = +Counter(added | client.request("import", path=path))

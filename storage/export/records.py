@@ -17,7 +17,7 @@ from msgspec import Meta, Struct
 from ...base.errors import BadInput
 from ...messages.memories import Kind, RelationType, Role, Source, Verdict
 from ...messages.watching import ExcludedFolder
-from ..sqlite.memories import as_json
+from ..sqlite.database import as_json
 
 VERSION = 2
 

@@ -13,8 +13,8 @@ from ...base.errors import BadInput
 from ...config.home import Home
 from ...domain.text.redaction import redact, redact_data
 from ...messages.events import moment
-from ..sqlite.database import Database
-from ..sqlite.memories import as_json, digest_of
+from ..sqlite.database import Database, as_json
+from ..sqlite.memories import digest_of
 from ..sqlite.store import Store
 from .records import TABLE_RECORDS, ExportHeader, TableRecord
 from .stream import read_records
@@ -128,7 +128,9 @@ class _RowImporter:
         return duplicate is None
 
     def _clean_event(self, row: dict[str, Any]) -> None:
-        if row["id"] in self._forgotten_events or self._store.forgetting.is_buried(row["memory"]):
+        if row["id"] in self._forgotten_events or self._store.forgetting.is_forgotten(
+            row["memory"]
+        ):
             row["payload"] = None
         elif row["payload"]:
             row["payload"] = as_json(redact_data(msgspec.json.decode(row["payload"])))

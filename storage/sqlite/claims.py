@@ -6,8 +6,8 @@ import msgspec
 
 from ...domain.recurrence.claims import Claim
 from ...domain.recurrence.shortlist import USES_READ, key_of
-from .database import Database
-from .memories import as_json
+from ...messages.recurrence import RecordClaim
+from .database import Database, as_json
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 # No confidence is more than 20 boosts from its ceiling, so the count stops there.
@@ -27,22 +27,18 @@ class Claims:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def after(self, seq: int, limit: int) -> list[int]:
-        """The seqs of the next claims in stored order."""
-        return self._db.column(
-            """SELECT seq FROM memories WHERE seq > ?
-                 AND +kind IN ('statement', 'correction', 'note') ORDER BY seq LIMIT ?""",
-            *(seq, limit),
-        )
+    def after(self, seq: int) -> Claim | None:
+        """The next claim in stored order."""
+        kinds = "+kind IN ('statement', 'correction', 'note')"
+        query = f"{_SELECT} WHERE seq > ? AND {kinds} ORDER BY seq LIMIT 1"
+        row = self._db.execute(query, (seq,)).fetchone()
+        return Claim(*row) if row else None
 
     def last_seq(self) -> int:
         """That of the newest memory, of any kind."""
         return self._db.value("SELECT max(seq) FROM memories") or 0
 
-    def at(self, seq: int) -> Claim:
-        return Claim(*self._db.execute(f"{_SELECT} WHERE seq = ?", (seq,)).fetchone())
-
-    def standing(self, seqs: Sequence[int], when: int) -> list[Claim]:
+    def valid_at(self, seqs: Sequence[int], when: int) -> list[Claim]:
         """These claims and their canonicals, without those superseded before seq `when`.
 
         Vectors can come late, and a correction that was stored in the meantime must not count.
@@ -60,7 +56,7 @@ class Claims:
         return [Claim(*row) for row in rows]
 
     def is_correction_of_another(self, memory: str) -> bool:
-        """Before a memory is settled, only `correction_of` can have given it such a relation."""
+        """Before a claim is compared, only `correction_of` can have given it such a relation."""
         corrects = "source = ? AND type IN ('supersedes', 'contradicts')"
         return bool(self._db.value(f"SELECT 1 FROM relations WHERE {corrects}", memory))
 
@@ -69,13 +65,13 @@ class Claims:
         return int(self._db.value(f"SELECT count(*) FROM relations WHERE {supersedes}", memory))
 
     def uses(self, words: Sequence[int], project: str | None) -> list[list[int]]:
-        """For each word, the latest settled claims of the project that have it."""
+        """For each word, the latest compared claims of the project that have it."""
         query = f"{_USES} AND project = ? ORDER BY memory DESC LIMIT {USES_READ})"
         place = key_of(project or "")
         return [_decode_seqs(self._db.value(query, word, place)) for word in words]
 
     def uses_elsewhere(self, words: Sequence[int], project: str) -> list[list[int]]:
-        """For each word, some settled claims of other projects that have it."""
+        """For each word, some compared claims of other projects that have it."""
         before = f"{_USES} AND project < ? ORDER BY project DESC LIMIT {_USES_ELSEWHERE})"
         after = f"{_USES} AND project > ? ORDER BY project LIMIT {_USES_ELSEWHERE})"
         place = key_of(project)
@@ -84,20 +80,17 @@ class Claims:
             for word in words
         ]
 
-    def add(
-        self, claim: Claim, words: Sequence[int], canonical: Claim | None, nearest: Claim | None
-    ) -> None:
+    def add(self, claim: RecordClaim) -> None:
         """Make a claim one of those that later ones are compared with."""
-        saved_at = None if claim.kind == "note" else claim.created_at
-        cluster = (canonical or claim).cluster
+        saved_at = claim.at if claim.is_save else None
         self._db.execute(
             "REPLACE INTO settled VALUES (?, ?, ?, ?, ?)",
-            (claim.seq, saved_at, cluster, canonical and canonical.seq, nearest and nearest.seq),
+            (claim.seq, saved_at, claim.cluster, claim.canonical, claim.nearest),
         )
-        place = key_of(claim.project or "")
+        project = key_of(claim.project or "")
         self._db.executemany(
             "INSERT OR IGNORE INTO settled_words VALUES (?, ?, ?)",
-            [(word, place, claim.seq) for word in words],
+            [(word, project, claim.seq) for word in claim.words],
         )
 
     def count_saved(self, since: float) -> int:

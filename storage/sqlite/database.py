@@ -7,9 +7,14 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+import msgspec
+
 from ...base.errors import Unavailable
 
 T = TypeVar("T")
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Tests membership of a list, which is bound as one parameter made by `as_json`."""
 
 _ROWS_AT_ONCE = (64, 8, 1)  # few sizes, so that the statements stay prepared
 _OUTAGES = {
@@ -20,6 +25,10 @@ _OUTAGES = {
     sqlite3.SQLITE_CANTOPEN: ("the database cannot be opened", "Check the disk and permissions."),
 }
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 class Outage(Unavailable):
@@ -56,16 +65,23 @@ class Database(sqlite3.Connection):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.advances = 0
+        self._is_durable = True
         self._deferred: dict[Callable[[list[Any]], None], list[Any]] = {}
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All of the block is committed to disk, or none of it. Reading alone takes no lock."""
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """All of the block is committed to disk, or none of it. Reading alone takes no lock.
+
+        Unless it is `durable`, a power cut may undo it, until the next commit that is.
+        """
         with naming_outages():
+            if durable != self._is_durable:
+                self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._is_durable = durable
             self.execute("BEGIN")
             try:
                 yield
-                self.catch_up()
+                self.flush()
                 self.execute("COMMIT")
             finally:
                 self._deferred.clear()
@@ -76,8 +92,8 @@ class Database(sqlite3.Connection):
         """Have `work` done once for all such rows, before the commit at the latest."""
         self._deferred.setdefault(work, []).append(row)
 
-    def catch_up(self) -> None:
-        """Do what was deferred now."""
+    def flush(self) -> None:
+        """Do the deferred work now."""
         while self._deferred:
             work, rows = self._deferred.popitem()
             work(rows)
@@ -94,12 +110,12 @@ class Database(sqlite3.Connection):
         if real := [f for f in findings if f != "ok" and not f.startswith("NULL value in")]:
             raise Damaged(real[0].rpartition("\n")[2])
 
-    def empty_log(self) -> bool:
+    def checkpoint(self) -> bool:
         """Move the write-ahead log into the file and cut it to nothing, unless it is being read."""
         with naming_outages():
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def stand_alone(self) -> None:
+    def leave_wal_mode(self) -> None:
         """Do without a write-ahead log, so that the one file is the whole database."""
         with naming_outages():
             self.execute("PRAGMA journal_mode = DELETE")

@@ -7,8 +7,8 @@ import msgspec
 
 from ...messages.events import BaseEvent, moment
 from ...messages.memories import ListEvents, Outcome, Role
-from .database import Database
-from .memories import as_json
+from .database import Database, as_json
+from .handlers import Transaction, handles
 
 _COLUMNS = "events.id, type, at, session, verdict, reason, events.memory, importance, payload"
 
@@ -23,9 +23,9 @@ class Events:
         self._db = database
 
     def earlier(self, event: str) -> RecordedOutcome | None:
-        return self.settled([event]).get(event)
+        return self.outcomes([event]).get(event)
 
-    def settled(self, events: Sequence[str]) -> dict[str, RecordedOutcome]:
+    def outcomes(self, events: Sequence[str]) -> dict[str, RecordedOutcome]:
         """What became of those with these ids. An invalid event uses up no id."""
         rows = self._db.execute(
             """SELECT id, verdict, reason, memory, importance, receipt FROM events
@@ -35,7 +35,7 @@ class Events:
         return {row[0]: RecordedOutcome(Outcome(*row[:5]), row[5]) for row in rows}
 
     def record(self, event: BaseEvent, outcome: Outcome, receipt: str | None, now: float) -> None:
-        """The row is written with the rest of its batch, or at `Database.catch_up`."""
+        """The row is written with the rest of its batch, or at `Database.flush`."""
         about = (event.id, receipt, event.type, event.time, now, event.session, event.project)
         verdict = (outcome.verdict, outcome.reason, outcome.memory, outcome.importance)
         self._db.defer(self._write, (*about, *verdict, as_json(event)))
@@ -48,7 +48,7 @@ class Events:
         )
 
     def record_invalid(self, event: str, reason: str, now: float) -> None:
-        self._db.catch_up()
+        self._db.flush()
         self._db.execute(
             """INSERT OR IGNORE INTO events (id, type, at, received_at, verdict, reason, payload)
                VALUES (?1, 'invalid', ?2, ?2, 'invalid', ?3, '{}')""",
@@ -108,3 +108,8 @@ def _described(event: str, type: str, at: float, session: str | None, *rest: Any
         **msgspec.json.decode(payload or "{}"),
         **msgspec.structs.asdict(Outcome(event, *outcome)),
     }
+
+
+@handles(ListEvents)
+def _list(tx: Transaction, request: ListEvents) -> dict[str, list[dict[str, Any]]]:
+    return {"events": tx.store.events.listing(request)}

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
+from ...messages.maintenance import Erase, GetUnwiped, MarkWiped, ResolveIds, Unwiped
+from ..dead_letters import DeadLetters
 from . import keywords
-from .database import Database, Outage, naming_outages
-from .memories import Memories, as_json, digest_of
+from .database import Database, Outage, as_json, naming_outages
+from .handlers import Transaction, handles
+from .memories import Memories, digest_of
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _BLANK = "UPDATE events SET payload = NULL, reason = 'it was forgotten', project = NULL"
 _SHORTEST_QUOTE = 12  # a shorter text would be found in events that have nothing to do with it
 _CHECKPOINT_TRIES = 5
+_UNWIPED_MEMORIES = "forgetting.memories"
+_UNWIPED_PROJECTS = "forgetting.projects"
 
 
 class Forgetting:
@@ -19,14 +24,14 @@ class Forgetting:
     def of_project(self, project: str) -> list[str]:
         return self._db.column("SELECT id FROM memories WHERE project = ? ORDER BY seq", project)
 
-    def is_buried(self, memory: str) -> bool:
+    def is_forgotten(self, memory: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM tombstones WHERE id = ?", memory))
 
     def tombstones(self, memories: Sequence[str]) -> list[tuple[str, str | None]]:
         query = f"SELECT id, digest FROM tombstones WHERE id {_AMONG}"
         return self._db.execute(query, (as_json(memories),)).fetchall()
 
-    def bury(self, tombstones: Sequence[tuple[str, str | None]]) -> list[str]:
+    def add_tombstones(self, tombstones: Sequence[tuple[str, str | None]]) -> list[str]:
         """Take in another database's tombstones. Returns the memories here that they stand for."""
         self._db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", tombstones)
         ids, digests = {id for id, _ in tombstones}, {digest for _, digest in tombstones if digest}
@@ -40,7 +45,8 @@ class Forgetting:
         """The texts of these memories as JSON writes them, but for those of the whole `project`."""
         texts = self._db.column(
             f"SELECT text FROM memories WHERE id {_AMONG} AND (?2 IS NULL OR project IS NOT ?2)",
-            *(as_json(memories), project),
+            as_json(memories),
+            project,
         )
         return [as_json(text)[1:-1] for text in texts if len(text) >= _SHORTEST_QUOTE]
 
@@ -77,7 +83,7 @@ class Forgetting:
         self._memories.remove(memories)
         keywords.scrub(self._db)
 
-    def wipe(self) -> None:
+    def vacuum(self) -> None:
         """Write the file afresh and empty its log. Call it outside any transaction.
 
         `secure_delete` zeroes what is deleted, but not the copies left where a page was split.
@@ -88,5 +94,41 @@ class Forgetting:
                 self._db.execute("VACUUM")
             finally:
                 self._db.execute("PRAGMA temp_store = MEMORY")
-        if not any(self._db.empty_log() for _ in range(_CHECKPOINT_TRIES)):
+        if not any(self._db.checkpoint() for _ in range(_CHECKPOINT_TRIES)):
             raise Outage("another program is reading the database", "Let it finish, or close it.")
+
+
+@handles(ResolveIds)
+def _resolve(tx: Transaction, request: ResolveIds) -> tuple[str, ...]:
+    """One unknown id refuses them all. Forgetting a memory a second time is no error."""
+    forgetting, memories = tx.store.forgetting, tx.store.memories
+    named = [id if forgetting.is_forgotten(id) else memories.find(id).id for id in request.ids]
+    of_project = forgetting.of_project(request.project) if request.project else []
+    return tuple(dict.fromkeys([*named, *of_project]))
+
+
+@handles(Erase)
+def _erase(tx: Transaction, request: Erase) -> None:
+    store = tx.store
+    quotes = store.forgetting.quotes(request.memories, request.project)
+    DeadLetters(tx.home).drop_quoting(quotes, request.project)
+    store.forgetting.erase(request.memories, request.project)
+    store.marks.set(_UNWIPED_MEMORIES, [*store.marks.get(_UNWIPED_MEMORIES, []), *request.memories])
+    if project := request.project:
+        store.files.drop_below(project)
+        store.marks.set(_UNWIPED_PROJECTS, [*store.marks.get(_UNWIPED_PROJECTS, []), project])
+
+
+@handles(GetUnwiped)
+def _unwiped(tx: Transaction, _: GetUnwiped) -> Unwiped:
+    tombstones = tx.store.forgetting.tombstones(tx.store.marks.get(_UNWIPED_MEMORIES, []))
+    return Unwiped(tuple(tombstones), tuple(tx.store.marks.get(_UNWIPED_PROJECTS, [])))
+
+
+@handles(MarkWiped)
+def _mark_wiped(tx: Transaction, request: MarkWiped) -> None:
+    """What was erased while the wipe was under way stays marked."""
+    memories = {id for id, _ in request.wiped.tombstones}
+    for mark, wiped in ((_UNWIPED_MEMORIES, memories), (_UNWIPED_PROJECTS, request.wiped.projects)):
+        waiting: list[str] = tx.store.marks.get(mark, [])
+        tx.store.marks.set(mark, [name for name in waiting if name not in wiped])

@@ -4,8 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from .database import Database
-from .memories import as_json
+from .database import Database, as_json
 
 T = TypeVar("T")
 

@@ -11,13 +11,23 @@ import msgspec
 from ...base.errors import BadInput
 from ...domain.learning.trust import starting_confidence
 from ...messages.events import moment
-from ...messages.memories import Draft, Kind, ListMemories, Memory, Relation, RelationType
+from ...messages.maintenance import Reindex
+from ...messages.memories import (
+    Draft,
+    Kind,
+    ListEvents,
+    ListMemories,
+    Memory,
+    Relation,
+    RelationType,
+    ShowMemory,
+)
 from . import keywords
-from .database import Database
+from .database import AMONG, Database, as_json
+from .handlers import Transaction, handles
 
 _FIELDS = Memory.__struct_fields__[:-1]
 _SELECT = f"SELECT seq, {', '.join(_FIELDS)} FROM memories"
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _SHORTEST_PREFIX = 4
 
 # These come back by themselves, under a new event id, at the next scan.
@@ -39,10 +49,6 @@ class MemoryChanges(TypedDict, total=False):
     occurrences: int
     fix: str | None
     approved: bool
-
-
-def as_json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
 
 
 def digest_of(kind: Kind, text: str) -> str | None:
@@ -73,10 +79,22 @@ class Memories:
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                    ON CONFLICT (id) DO NOTHING""",
                 (
-                    *(memory, draft.kind, draft.text, draft.title, draft.speaker, draft.project),
-                    *(draft.session, draft.source, draft.path, draft.position, draft.created_at),
-                    *(draft.event, draft.importance, as_json(parts) if parts else None),
-                    *(starting_confidence(draft.kind, draft.source), draft.fix),
+                    memory,
+                    draft.kind,
+                    draft.text,
+                    draft.title,
+                    draft.speaker,
+                    draft.project,
+                    draft.session,
+                    draft.source,
+                    draft.path,
+                    draft.position,
+                    draft.created_at,
+                    draft.event,
+                    draft.importance,
+                    as_json(parts) if parts else None,
+                    starting_confidence(draft.kind, draft.source),
+                    draft.fix,
                 ),
             )
             if row.rowcount and row.lastrowid:
@@ -116,11 +134,11 @@ class Memories:
         """Drop memories, and their rows in every other table. What they superseded stays so."""
         seqs = self._seqs(memories)
         related = self._db.column(
-            f"SELECT source FROM relations WHERE target {_AMONG}", as_json(memories)
+            f"SELECT source FROM relations WHERE target {AMONG}", as_json(memories)
         )
         self._changed([*self._seqs(related), *seqs])
         keywords.remove(self._db, seqs)
-        self._db.execute(f"DELETE FROM memories WHERE seq {_AMONG}", (as_json(seqs),))
+        self._db.execute(f"DELETE FROM memories WHERE seq {AMONG}", (as_json(seqs),))
         self._db.execute("UPDATE totals SET memories = memories - ?", (len(seqs),))
 
     def relate(self, source: str, type: RelationType, target: str) -> None:
@@ -137,8 +155,11 @@ class Memories:
     def get(self, memory: str) -> Memory | None:
         return next(iter(self._read("WHERE id = ?", memory).values()), None)
 
+    def existing(self, memories: Sequence[str]) -> set[str]:
+        return set(self._db.column(f"SELECT id FROM memories WHERE id {AMONG}", as_json(memories)))
+
     def at(self, seqs: Iterable[int]) -> dict[int, Memory]:
-        return self._read(f"WHERE seq {_AMONG}", as_json(list(seqs)))
+        return self._read(f"WHERE seq {AMONG}", as_json(list(seqs)))
 
     def find(self, given: str) -> Memory:
         """The memory with this id, or the only one whose id begins so."""
@@ -157,8 +178,12 @@ class Memories:
                  AND (?4 IS NULL OR project = ?4)
                  AND (?5 IS NULL OR ?5 = (SELECT type FROM events WHERE id = memories.event))
                ORDER BY importance DESC, created_at DESC, seq DESC LIMIT ?6""",
-            *(wanted.min_importance, wanted.max_importance, wanted.kind, wanted.project),
-            *(wanted.event_type, wanted.limit or -1),
+            wanted.min_importance,
+            wanted.max_importance,
+            wanted.kind,
+            wanted.project,
+            wanted.event_type,
+            wanted.limit or -1,
         )
         return list(found.values())
 
@@ -181,11 +206,12 @@ class Memories:
             """SELECT id FROM memories WHERE kind = 'change' AND created_at < ? AND importance < ?
                  AND NOT approved AND id NOT IN (SELECT source FROM relations)
                  AND id NOT IN (SELECT target FROM relations)""",
-            *(before, below),
+            before,
+            below,
         )
 
     def count(self) -> int:
-        self._db.catch_up()
+        self._db.flush()
         return int(self._db.value("SELECT memories FROM totals"))
 
     def _relation_changed(self, source: str, type: RelationType, target: str) -> None:
@@ -203,8 +229,8 @@ class Memories:
         self._db.advance()
 
     def _seqs(self, memories: Sequence[str]) -> list[int]:
-        self._db.catch_up()  # a row is indexed before it is changed
-        return self._db.column(f"SELECT seq FROM memories WHERE id {_AMONG}", as_json(memories))
+        self._db.flush()  # a row is indexed before it is changed
+        return self._db.column(f"SELECT seq FROM memories WHERE id {AMONG}", as_json(memories))
 
     def _read(self, clause: str, *parameters: object) -> dict[int, Memory]:
         rows = {
@@ -213,7 +239,7 @@ class Memories:
         }
         relations = defaultdict(list)
         for source, type, target in self._db.execute(
-            f"SELECT source, type, target FROM relations WHERE source {_AMONG}",
+            f"SELECT source, type, target FROM relations WHERE source {AMONG}",
             (as_json([row["id"] for row in rows.values()]),),
         ):
             relations[source].append(Relation(type, target))
@@ -222,3 +248,27 @@ class Memories:
             row["superseded"] = bool(row["superseded"])
             row["relations"] = tuple(relations.get(row["id"], ()))
         return {seq: Memory(**row) for seq, row in rows.items()}
+
+
+@handles(ListMemories)
+def _list(tx: Transaction, request: ListMemories) -> dict[str, list[Memory]]:
+    return {"memories": tx.store.memories.listing(request)}
+
+
+@handles(ShowMemory)
+def _show(tx: Transaction, request: ShowMemory) -> dict[str, Any]:
+    memories, events = tx.store.memories, tx.store.events
+    memory = memories.find(request.id)
+    chain = events.chain(memory.id)
+    if not chain and memory.event:
+        chain = events.listing(ListEvents(id=memory.event))
+    return msgspec.structs.asdict(memory) | {
+        "chain": chain,
+        "importance_parts": memories.importance_parts(memory.id),
+        "related_from": memories.related_from(memory.id),
+    }
+
+
+@handles(Reindex)
+def _reindex(tx: Transaction, _: Reindex) -> dict[str, int]:
+    return {"memories": tx.store.memories.reindex()}

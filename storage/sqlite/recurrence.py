@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...domain.recurrence.claims import Claim
+from ...domain.recurrence.claims import boosted
 from ...messages.events import moment
-from ...messages.recurrence import Canonical, Restatement
+from ...messages.recurrence import Canonical, RecordClaim, Restatement
 from .claims import Claims
-from .database import Database
-from .memories import as_json
+from .database import Database, as_json
+from .handlers import Transaction, handles
 
+ENABLED = "recurrence.enabled"
+
+_AT_ONCE = 64
 _COUNTS = """
     SELECT id, text, project, confidence, recurrence_count + (
         SELECT count(*) FROM recurrences WHERE canonical = id AND boosts = 1 AND NOT applied
@@ -31,15 +34,12 @@ class Recurrence:
         self._db = database
         self.claims = Claims(database)
 
-    def record(self, new: Claim, restated: Sequence[Claim]) -> None:
-        """The first of `restated` is the canonical, which each session boosts only once."""
+    def record(self, claim: RecordClaim, restates: Sequence[str]) -> None:
+        """The first of `restates` is the canonical, which each session boosts only once."""
         self._db.execute(
             """INSERT OR IGNORE INTO recurrences VALUES (?1, ?2, ?3, ?4, ?5, NOT EXISTS (
                    SELECT 1 FROM recurrences WHERE canonical = ?2 AND session = ?3), FALSE)""",
-            (
-                *(new.id, restated[0].id, new.occasion, new.created_at),
-                as_json([claim.id for claim in restated]),
-            ),
+            (claim.memory, restates[0], claim.session, claim.at, as_json(restates)),
         )
 
     def take_waiting(self, limit: int) -> list[UnappliedRecurrence]:
@@ -93,7 +93,8 @@ class Recurrence:
             """SELECT seq FROM memories WHERE id IN (
                    SELECT memory FROM recurrences
                    WHERE canonical = (SELECT id FROM memories WHERE seq = ?) LIMIT ?)""",
-            *(canonical, limit),
+            canonical,
+            limit,
         )
 
     def judge(self, canonical: str, is_right: bool, now: float) -> None:
@@ -104,3 +105,34 @@ class Recurrence:
     def latest_verdicts(self, limit: int) -> list[bool]:
         query = "SELECT is_right FROM canonical_verdicts ORDER BY at DESC LIMIT ?"
         return [bool(verdict) for verdict in self._db.column(query, limit)]
+
+
+@handles(RecordClaim)
+def _record_claim(tx: Transaction, claim: RecordClaim) -> None:
+    store = tx.store
+    # Any of them may have been forgotten since the learner read it.
+    remaining = store.memories.existing([claim.memory, *claim.contradicts, *claim.restates])
+    if claim.memory not in remaining:
+        return
+    store.recurrence.claims.add(claim)
+    for other in filter(remaining.__contains__, claim.contradicts):
+        store.memories.relate(claim.memory, "contradicts", other)
+    if restates := [other for other in claim.restates if other in remaining]:
+        store.recurrence.record(claim, restates)
+        apply_boosts(tx)
+
+
+def apply_boosts(tx: Transaction) -> None:
+    """If recurrence is on, give the recorded links and boosts their effect on the memories."""
+    store = tx.store
+    while store.marks.get(ENABLED, False) and (waiting := store.recurrence.take_waiting(_AT_ONCE)):
+        for memory, seq, boosts, restates in waiting:
+            for earlier in restates:
+                store.memories.relate(memory, "restates", earlier)
+            if boosts:
+                canonical = store.memories.at([seq])[seq]
+                store.memories.update(
+                    canonical.id,
+                    confidence=boosted(canonical.confidence, canonical.source),
+                    recurrence_count=canonical.recurrence_count + 1,
+                )

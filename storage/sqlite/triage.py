@@ -29,8 +29,13 @@ class Proposals:
         self._db.execute(
             "INSERT INTO proposals VALUES (?, ?, ?, ?, ?, ?, ?)",
             (
-                *(proposal.key, proposal.type, proposal.title, proposal.reason),
-                *(proposal.pattern, proposal.score, now),
+                proposal.key,
+                proposal.type,
+                proposal.title,
+                proposal.reason,
+                proposal.pattern,
+                proposal.score,
+                now,
             ),
         )
         self._db.executemany(

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...messages.search import Backlog, Embedded, MissingVectors, Unembedded
+from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
 from .database import Database
+from .handlers import Transaction, handles
 
 BACKLOG_MEMORIES = 32
 BACKLOG_CHARACTERS = 16_000
@@ -59,8 +60,8 @@ class Vectors:
                 return Backlog(found, last.revision, newest - last.revision)
         return Backlog(found, newest, 0)
 
-    def save(self, model: str, memories: Sequence[Embedded]) -> list[int]:
-        """The seqs saved. A memory that changed since it was read is left to be missing again."""
+    def save(self, model: str, memories: Sequence[Embedded]) -> None:
+        """A memory that changed since it was read is skipped, and so is found missing again."""
         current = self._db.column(
             "SELECT memory FROM journal WHERE revision IN (SELECT value FROM json_each(?))",
             json.dumps([each.revision for each in memories]),
@@ -71,16 +72,15 @@ class Vectors:
             [(each.memory, model, each.passages, _quantised(each)) for each in saved],
         )
         self._db.advance()
-        return [each.memory for each in saved]
 
-    def whole(self, seqs: Sequence[int]) -> dict[int, NDArray[np.float32]]:
+    def mean_of(self, seqs: Sequence[int]) -> dict[int, NDArray[np.float32]]:
         """One unit vector for all the text of each of these memories that `model` has embedded."""
         rows = self._db.execute(
             "SELECT memory, passages, data FROM vectors"
             " WHERE memory IN (SELECT value FROM json_each(?)) AND model = ?",
             (json.dumps(list(seqs)), self.model()),
         )
-        return {seq: _whole(data, passages) for seq, passages, data in rows}
+        return {seq: _mean(data, passages) for seq, passages, data in rows}
 
     def since(self, model: str, revision: int) -> Iterator[VectorBatch]:
         """The model's vectors that were saved after `revision`, a thousand at a time."""
@@ -102,9 +102,19 @@ def _quantised(memory: Embedded) -> bytes:
     return bytes(np.rint(rows * (127 / largest)).astype(np.int8))
 
 
-def _whole(data: bytes, passages: int) -> NDArray[np.float32]:
+def _mean(data: bytes, passages: int) -> NDArray[np.float32]:
     vector = np.frombuffer(data, np.int8).astype(np.float32)
     if passages > 1:
         rows = vector.reshape(passages, -1)
         vector = (rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)).sum(axis=0)
     return vector / np.float32(max(math.sqrt(vector @ vector), 1e-9))
+
+
+@handles(MissingVectors)
+def _missing(tx: Transaction, request: MissingVectors) -> Backlog:
+    return tx.store.vectors.missing(request)
+
+
+@handles(SaveVectors)
+def _save(tx: Transaction, request: SaveVectors) -> None:
+    tx.store.vectors.save(request.model, request.memories)

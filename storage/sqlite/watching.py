@@ -5,8 +5,17 @@ from os import fsdecode, fsencode
 from typing import NamedTuple
 
 from ...base.decoding import escaped
-from ...messages.watching import FileStamp, WatchState
+from ...messages.watching import (
+    AcceptedPrefixes,
+    FileStamp,
+    GetWatchState,
+    LastCommit,
+    MemoriesOfFile,
+    SeenUntil,
+    WatchState,
+)
 from .database import Database
+from .handlers import Transaction, handles
 
 
 class StoredSection(NamedTuple):
@@ -77,34 +86,47 @@ class Files:
         memory: str | None = self._db.value(
             """SELECT id FROM memories WHERE path = ? AND kind = 'change'
                AND abs(created_at - ?) < ? ORDER BY created_at DESC""",
-            *(escaped(path), at, seconds),
+            escaped(path),
+            at,
+            seconds,
         )
         return memory
-
-    def memories_of(self, path: str) -> list[str]:
-        return self._db.column(
-            "SELECT id FROM memories WHERE path = ? ORDER BY position, created_at DESC",
-            escaped(path),
-        )
-
-    def mark_seen(self, roots: Iterable[str], at: float) -> None:
-        self._db.executemany(
-            """INSERT INTO folders (path, seen_until) VALUES (?1, ?2)
-               ON CONFLICT DO UPDATE SET seen_until = ?2""",
-            ((fsencode(root), at) for root in roots),
-        )
-
-    def mark_commit(self, folder: str, name: str) -> None:
-        self._db.execute(
-            """INSERT INTO folders (path, last_commit) VALUES (?1, ?2)
-               ON CONFLICT DO UPDATE SET last_commit = ?2""",
-            (fsencode(folder), name),
-        )
 
     def accept(self, prefixes: Iterable[str]) -> None:
         self._db.executemany(
             "INSERT OR IGNORE INTO accepted_prefixes VALUES (?)", zip(map(escaped, prefixes))
         )
 
-    def accepted_prefixes(self) -> list[str]:
-        return self._db.column("SELECT prefix FROM accepted_prefixes")
+
+@handles(GetWatchState)
+def _state(tx: Transaction, _: GetWatchState) -> WatchState:
+    return tx.store.files.stored()
+
+
+@handles(AcceptedPrefixes)
+def _accepted_prefixes(tx: Transaction, _: AcceptedPrefixes) -> list[str]:
+    return tx.store.database.column("SELECT prefix FROM accepted_prefixes")
+
+
+@handles(MemoriesOfFile)
+def _memories_of_file(tx: Transaction, request: MemoriesOfFile) -> list[str]:
+    query = "SELECT id FROM memories WHERE path = ? ORDER BY position, created_at DESC"
+    return tx.store.database.column(query, escaped(request.path))
+
+
+@handles(SeenUntil)
+def _mark_seen(tx: Transaction, seen: SeenUntil) -> None:
+    tx.store.database.executemany(
+        """INSERT INTO folders (path, seen_until) VALUES (?1, ?2)
+           ON CONFLICT DO UPDATE SET seen_until = ?2""",
+        ((fsencode(root), seen.at) for root in seen.roots),
+    )
+
+
+@handles(LastCommit)
+def _mark_commit(tx: Transaction, commit: LastCommit) -> None:
+    tx.store.database.execute(
+        """INSERT INTO folders (path, last_commit) VALUES (?1, ?2)
+           ON CONFLICT DO UPDATE SET last_commit = ?2""",
+        (fsencode(commit.folder), commit.name),
+    )

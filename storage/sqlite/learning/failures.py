@@ -5,38 +5,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from ....messages.learning import ImportanceParts
+from ....domain.learning.signatures import normalise_error
+from ....messages.learning import ErrorLines, ErrorLinesSince, ImportanceParts, KnownFailure
 from ....messages.memories import Role
-from ..database import Database
-from ..memories import as_json
-
-
-class KnownFailure(NamedTuple):
-    seq: int
-    id: str
-    text: str
-    project: str | None
-    session: str | None
-    event: str | None
-    created_at: float
-    importance: int
-    occurrences: int
-    fix: str | None
-    approved: bool
-    command_length: int
-    last_seen: float
-    fixed_at: float | None
-    fixed_in: str | None
-    is_foldable: bool
-    parts: ImportanceParts
-
-    @property
-    def command(self) -> str:
-        return self.text[: self.command_length]
-
-    @property
-    def error(self) -> str:
-        return self.text[self.command_length + 1 :]
+from ..database import AMONG, Database, as_json
+from ..handlers import Transaction, handles
 
 
 class Rule(NamedTuple):
@@ -48,9 +21,9 @@ class Rule(NamedTuple):
 
 _SELECT = f"SELECT {', '.join(KnownFailure._fields)} FROM"
 _JOINED = "memories CROSS JOIN failures ON failures.memory = id"
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _PARTS = msgspec.json.Decoder(ImportanceParts)
 _LONGEST_RULE = 400
+_MOST_ERRORS_AT_ONCE = 2000
 
 
 class Failures:
@@ -109,17 +82,27 @@ class Failures:
     def get(self, memory: str) -> KnownFailure | None:
         return next(iter(self._read(f"{_JOINED} WHERE id = ?", memory)), None)
 
-    def at(self, seqs: Sequence[int]) -> list[KnownFailure]:
-        return self._read(f"{_JOINED} WHERE seq {_AMONG} ORDER BY seq", as_json(seqs))
+    def embedded_after(self, revision: int) -> tuple[int, KnownFailure | None]:
+        """The next failure to have been given a vector, and the revision that this has read to."""
+        row = self._db.execute(
+            """SELECT revision, id FROM vectors CROSS JOIN memories ON seq = memory
+               WHERE revision > ? AND +kind = 'failure' ORDER BY revision LIMIT 1""",
+            (revision,),
+        ).fetchone()
+        if row is None:
+            return self._db.value("SELECT max(revision) FROM vectors") or revision, None
+        return row[0], self.get(row[1])
 
     def by_key(self, project: str | None, keys: Sequence[str], limit: int) -> list[KnownFailure]:
         """Those with a fix first, then the most important."""
         return self._read(
             f"""failures CROSS JOIN memories ON failures.memory = id
-                WHERE failures.memory IN (SELECT memory FROM failure_keys WHERE key {_AMONG})
+                WHERE failures.memory IN (SELECT memory FROM failure_keys WHERE key {AMONG})
                   AND project IS ? AND NOT superseded
                 ORDER BY fix IS NULL, importance DESC, last_seen DESC LIMIT ?""",
-            *(as_json(keys), project, limit),
+            as_json(keys),
+            project,
+            limit,
         )
 
     def latest(self, project: str | None, limit: int) -> list[KnownFailure]:
@@ -155,9 +138,17 @@ class Failures:
         return self._read(
             f"""{_JOINED} WHERE project IS ? AND kind = 'failure' AND NOT superseded
                 ORDER BY {order} LIMIT ?""",
-            *(project, limit),
+            project,
+            limit,
         )
 
     def _read(self, clause: str, *parameters: object) -> list[KnownFailure]:
         rows = self._db.execute(f"{_SELECT} {clause}", parameters)
         return [KnownFailure._make((*row, _PARTS.decode(parts))) for *row, parts in rows]
+
+
+@handles(ErrorLinesSince)
+def _error_lines(tx: Transaction, request: ErrorLinesSince) -> ErrorLines:
+    newer = tx.store.failures.after(request.cursor, _MOST_ERRORS_AT_ONCE)
+    lines = [normalise_error(line) for known in newer for line in known.error.split("\n")]
+    return ErrorLines(lines, newer[0].seq if newer else request.cursor)

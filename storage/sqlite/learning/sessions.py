@@ -1,16 +1,22 @@
 """The course of each agent session: its prompts and calls in order, and what it was told."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
 
+from ....domain.learning.calls import call_of
+from ....domain.learning.fixes import Step
+from ....domain.learning.learner import REACH
 from ....messages.events import ToolFinished, ToolStarted
+from ....messages.learning import Call, RecordDelivery
 from ....messages.memories import Role
 from ..database import Database
+from ..handlers import Transaction, handles
 
 
 class StepRow(NamedTuple):
+    """A prompt, or the start or result of a call. The `steps` table explains the fields."""
+
     event: str
     session: str
     at: float
@@ -34,82 +40,135 @@ class Sessions:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def add(self, entry: StepRow) -> None:
-        """Record an entry, or what has since become known of it."""
+    def add(self, step: StepRow) -> None:
+        """Record a step, or what has since become known of it."""
         self._db.execute(
             f"""INSERT INTO steps ({", ".join(StepRow._fields)})
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
                 ON CONFLICT DO UPDATE SET is_sure = ?8, matters = ?9, memory = ?10""",
-            entry,
+            step,
         )
 
     def drop(self, event: str) -> None:
         self._db.execute("DELETE FROM steps WHERE event = ?", (event,))
 
-    def halves(self, entry: StepRow, role: Role) -> list[StepRow]:
-        """The entries of the same invocation in that role, the nearest in time first."""
-        return self._entries(
+    def halves(self, step: StepRow, role: Role) -> list[StepRow]:
+        """The steps of the same invocation in that role, the nearest in time first."""
+        return self._rows(
             """INDEXED BY steps_by_invocation WHERE session = ? AND invocation = ? AND role = ?
                ORDER BY abs(at - ?), seq DESC LIMIT 4""",
-            *(entry.session, entry.invocation, role, entry.at),
+            step.session,
+            step.invocation,
+            role,
+            step.at,
         )
 
-    def unsure(self, entry: StepRow, within: float) -> list[StepRow]:
+    def unsure(self, step: StepRow, within: float) -> list[StepRow]:
         """Recent calls of the same command whose host did not say how they ended."""
-        return self._entries(
+        return self._rows(
             f"WHERE {_CALLS} AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND NOT is_sure AND digest = ?4"
             " ORDER BY abs(at - ?2) LIMIT 1",
-            *(entry.session, entry.at, within, entry.digest),
+            step.session,
+            step.at,
+            within,
+            step.digest,
         )
 
     def unanswered(self, prompt: StepRow) -> list[StepRow]:
         """The risky actions before a prompt that have had no result, and are not yet learned."""
-        return self._entries(
+        return self._rows(
             """WHERE session = ?1 AND role = 'action' AND matters = 1 AND at < ?2 AND NOT EXISTS (
                    SELECT 1 FROM steps AS half INDEXED BY steps_by_invocation WHERE session = ?1
                       AND half.invocation = steps.invocation AND half.role = 'outcome')""",
-            *(prompt.session, prompt.at),
+            prompt.session,
+            prompt.at,
         )
 
-    def intent_of(self, entry: StepRow, slack: float) -> str | None:
+    def intent_of(self, step: StepRow, slack: float) -> str | None:
         """The last prompt before a call. Failing that, one stamped just after it."""
         before = self._db.value(
             f"SELECT event FROM steps WHERE {_PROMPTS} AND (at, seq) < {_POSITION}"
             " ORDER BY at DESC, seq DESC LIMIT 1",
-            *(entry.session, entry.event),
+            step.session,
+            step.event,
         )
         intent: str | None = before or self._db.value(
             f"SELECT event FROM steps WHERE {_PROMPTS} AND at <= ?2 ORDER BY at, seq LIMIT 1",
-            *(entry.session, entry.at + slack),
+            step.session,
+            step.at + slack,
         )
         return intent
 
     def learned_since(self, session: str, at: float) -> list[StepRow]:
         """The outcomes from then on that stand in the chain of a failure."""
-        return self._entries(
+        return self._rows(
             f"""WHERE {_CALLS} AND at >= ?2
                   AND event = (SELECT event FROM memories WHERE id = steps.memory)""",
-            *(session, at),
+            session,
+            at,
         )
 
-    def around(self, entry: StepRow, reach: int) -> tuple[list[StepRow], list[StepRow]]:
-        """The calls that matter before and after this one, in order."""
-        before, after = (
-            self._entries(
-                f"WHERE {_CALLS} AND (at, seq) {side} {_POSITION}"
-                f" ORDER BY at {way}, seq {way} LIMIT ?3",
-                *(entry.session, entry.event, reach),
-            )
-            for side, way in (("<", "DESC"), (">", "ASC"))
+    def newest(self) -> int:
+        """The seq of the newest step."""
+        return int(self._db.value("SELECT max(seq) FROM steps") or 0)
+
+    def changed_between(self, after: int, until: int) -> list[tuple[str, float, float]]:
+        """The sessions with calls that matter among these seqs, and the times that those span."""
+        return self._db.execute(
+            """SELECT session, min(at), max(at) FROM steps NOT INDEXED
+               WHERE seq > ? AND seq <= ? AND role = 'outcome' AND matters = 1
+               GROUP BY session ORDER BY min(seq)""",
+            (after, until),
+        ).fetchall()
+
+    def calls(self, session: str, first: float, last: float, until: int) -> list[Step]:
+        """The calls that matter between two times, and `REACH` on each side, up to seq `until`.
+
+        Without a stored failure among them there is nothing to learn, and none is returned.
+        """
+        select = f"SELECT steps.seq, {_COLUMNS} FROM steps WHERE {_CALLS} AND +seq <= ?4 AND"
+        rows = self._db.execute(
+            f"""SELECT * FROM ({select} at < ?2 ORDER BY at DESC, seq DESC LIMIT {REACH})
+                UNION ALL {select} at BETWEEN ?2 AND ?3
+                UNION ALL SELECT * FROM ({select} at > ?3 ORDER BY at, seq LIMIT {REACH})""",
+            (session, first, last, until),
         )
-        return before[::-1], after
+        found = [(seq, StepRow(*row)) for seq, *row in rows]
+        if not any(row.memory for _, row in found):
+            return []
+        return [step for seq, row in found if (step := self._step(seq, row))]
+
+    def start_of(self, outcome: StepRow) -> ToolStarted | ToolFinished | None:
+        actions = self.halves(outcome, "action")
+        return self.call(actions[0].event) if actions else None
+
+    def call_of(self, outcome: StepRow, event: ToolFinished) -> Call:
+        """The call that ended, taken from its start where the result does not repeat it."""
+        source = event if event.input else self.start_of(outcome) or event
+        return call_of(source.tool, source.input, source.cwd)
+
+    def _step(self, seq: int, row: StepRow) -> Step | None:
+        event = self.call(row.event)
+        if not isinstance(event, ToolFinished):
+            return None
+        return Step(
+            event=row.event,
+            at=row.at,
+            call=self.call_of(row, event),
+            failed=bool(row.failed),
+            memory=row.memory,
+            seq=seq,
+            session=row.session,
+            project=event.project or (self.start_of(row) or event).project,
+            output=event.output or "",
+        )
 
     def last_failed(self, project: str, session: str | None) -> StepRow | None:
         """The session's latest failed call, or without a session the project's."""
         if session:
-            found = self._entries(f"WHERE {_CALLS} AND failed ORDER BY at DESC LIMIT 1", session)
+            found = self._rows(f"WHERE {_CALLS} AND failed ORDER BY at DESC LIMIT 1", session)
         else:
-            found = self._entries(
+            found = self._rows(
                 """JOIN events ON events.id = steps.event WHERE failed AND project = ?
                    ORDER BY steps.at DESC, steps.seq DESC LIMIT 1""",
                 project,
@@ -125,15 +184,6 @@ class Sessions:
     def told(self, session: str) -> set[str]:
         return set(self._db.column("SELECT memory FROM told WHERE session = ?", session))
 
-    def tell(self, session: str, memories: Iterable[str], now: float) -> None:
-        self._db.executemany(
-            "INSERT OR IGNORE INTO told SELECT ?, id, ? FROM memories WHERE id = ?",
-            [(session, now, memory) for memory in memories],
-        )
-
-    def forget_told(self, session: str) -> None:
-        self._db.execute("DELETE FROM told WHERE session = ?", (session,))
-
     def expire(self, before: float) -> None:
         self._db.execute("DELETE FROM told WHERE at < ?", (before,))
         self._db.execute(
@@ -142,6 +192,16 @@ class Sessions:
             (before,),
         )
 
-    def _entries(self, clause: str, *parameters: object) -> list[StepRow]:
+    def _rows(self, clause: str, *parameters: object) -> list[StepRow]:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM steps {clause}", parameters)
         return [StepRow(*row) for row in rows]
+
+
+@handles(RecordDelivery)
+def _record_delivery(tx: Transaction, delivery: RecordDelivery) -> None:
+    if delivery.afresh:
+        tx.store.database.execute("DELETE FROM told WHERE session = ?", (delivery.session,))
+    tx.store.database.executemany(
+        "INSERT OR IGNORE INTO told SELECT ?, id, ? FROM memories WHERE id = ?",
+        [(delivery.session, tx.now, memory) for memory in delivery.memories],
+    )

@@ -1,7 +1,6 @@
 """What a person sees of recurrence, and the gates that say whether to turn it on."""
 
 from collections.abc import Sequence
-from typing import assert_never
 
 from ...domain.recurrence.gates import CANONICALS_TO_JUDGE, MAX_BOOST_RATE, WINDOW, Gates
 from ...messages.recurrence import (
@@ -11,14 +10,14 @@ from ...messages.recurrence import (
     GateReport,
     JudgeCanonical,
     Pair,
-    RecurrenceRequest,
+    ReviewGates,
     SampleCanonicals,
     SamplePairs,
 )
 from ...messages.supervision import Insight, InsightCleared
-from ...storage.sqlite.store import Store
-
-ENABLED = "recurrence.enabled"
+from .handlers import Transaction, handles
+from .recurrence import ENABLED, apply_boosts
+from .store import Store
 
 _SHOWN = 10
 _RESTATEMENTS_READ = 50
@@ -30,23 +29,58 @@ _OFFER = Insight(
 )
 
 
-def serve(store: Store, request: RecurrenceRequest, now: float) -> object:
-    match request:
-        case AttentionStatus() | EnableRecurrence():
-            return _attention(store, review(store, now))
-        case SamplePairs():
-            sample = store.recurrence.claims.sample_pairs(request.size)
-            return {"pairs": [pair for one, other in sample for pair in _pair(store, one, [other])]}
-        case SampleCanonicals():
-            return {"pairs": _canonicals(store, request.size)}
-        case JudgeCanonical():
-            store.recurrence.judge(store.memories.find(request.id).id, request.is_right, now)
-            return _report(review(store, now))
-        case _:
-            assert_never(request)
+@handles(AttentionStatus)
+def _attention(tx: Transaction, _: object) -> Attention:
+    store, gates = tx.store, review_gates(tx.store, tx.now)
+    return Attention(
+        enabled=store.marks.get(ENABLED, False),
+        boost_rate=round(gates.boost_rate, 4),
+        gates=_report(gates),
+        distribution=store.recurrence.distribution(),
+        top_canonicals=store.recurrence.top_canonicals(_SHOWN),
+        recent_restates=store.recurrence.latest(_SHOWN),
+    )
 
 
-def review(store: Store, now: float) -> Gates:
+@handles(EnableRecurrence)
+def _enable(tx: Transaction, request: EnableRecurrence) -> Attention:
+    switch_recurrence(tx, enabled=True)
+    return _attention(tx, request)
+
+
+@handles(SamplePairs)
+def _sample_pairs(tx: Transaction, request: SamplePairs) -> dict[str, list[Pair]]:
+    sample = tx.store.recurrence.claims.sample_pairs(request.size)
+    return {"pairs": [pair for one, other in sample for pair in _pair(tx.store, one, [other])]}
+
+
+@handles(SampleCanonicals)
+def _sample_canonicals(tx: Transaction, request: SampleCanonicals) -> dict[str, list[Pair]]:
+    recurrence, pairs = tx.store.recurrence, []
+    for seq in recurrence.sample_canonicals(request.size):
+        pairs += _pair(tx.store, seq, recurrence.restatements_of(seq, _RESTATEMENTS_READ))
+    return {"pairs": pairs}
+
+
+@handles(JudgeCanonical)
+def _judge(tx: Transaction, request: JudgeCanonical) -> GateReport:
+    tx.store.recurrence.judge(tx.store.memories.find(request.id).id, request.is_right, tx.now)
+    return _report(review_gates(tx.store, tx.now))
+
+
+@handles(ReviewGates)
+def _review(tx: Transaction, _: ReviewGates) -> None:
+    review_gates(tx.store, tx.now)
+
+
+def switch_recurrence(tx: Transaction, *, enabled: bool) -> None:
+    if enabled != tx.store.marks.get(ENABLED, False):
+        tx.store.marks.set(ENABLED, enabled)
+    apply_boosts(tx)
+    review_gates(tx.store, tx.now)
+
+
+def review_gates(store: Store, now: float) -> Gates:
     """Measure the gates, and bring what `insights` says of them up to date."""
     since = now - WINDOW.total_seconds()
     verdicts = store.recurrence.latest_verdicts(CANONICALS_TO_JUDGE)
@@ -71,35 +105,20 @@ def review(store: Store, now: float) -> Gates:
     return gates
 
 
-def _attention(store: Store, gates: Gates) -> Attention:
-    return Attention(
-        enabled=store.marks.get(ENABLED, False),
-        boost_rate=round(gates.boost_rate, 4),
-        gates=_report(gates),
-        distribution=store.recurrence.distribution(),
-        top_canonicals=store.recurrence.top_canonicals(_SHOWN),
-        recent_restates=store.recurrence.latest(_SHOWN),
-    )
-
-
 def _report(gates: Gates) -> GateReport:
     return GateReport(
-        *(gates.saves, gates.boosts, gates.rate_holds),
-        *(gates.judged, gates.precision, gates.precision_holds),
+        gates.saves,
+        gates.boosts,
+        gates.rate_holds,
+        gates.judged,
+        gates.precision,
+        gates.precision_holds,
     )
-
-
-def _canonicals(store: Store, size: int) -> list[Pair]:
-    return [
-        pair
-        for seq in store.recurrence.sample_canonicals(size)
-        for pair in _pair(store, seq, store.recurrence.restatements_of(seq, _RESTATEMENTS_READ))
-    ]
 
 
 def _pair(store: Store, seq: int, others: Sequence[int]) -> list[Pair]:
     """A memory with the least alike of `others`. None while a new model's vectors are missing."""
-    vectors = store.vectors.whole([seq, *others])
+    vectors = store.vectors.mean_of([seq, *others])
     if (vector := vectors.pop(seq, None)) is None or not vectors:
         return []
     cosine, furthest = min((float(other @ vector), at) for at, other in vectors.items())

@@ -1,46 +1,38 @@
-"""Keeps documents in step with their files, and stores changes and commit messages."""
+"""What a file event does to the memories of its file."""
 
 from collections import defaultdict
 from functools import partial
 from typing import assert_never
 
 from ...base.decoding import escaped
-from ...config.settings import Settings
 from ...messages.events import BaseEvent
 from ...messages.memories import Draft, Kind, Outcome
-from ...messages.pipeline import Judged
 from ...messages.watching import (
-    AcceptedPrefixes,
     CommitMessage,
     Document,
     DocumentsRemoved,
     FileEffect,
-    FilesRequest,
-    GetWatchState,
-    LastCommit,
-    MemoriesOfFile,
     Reason,
-    SeenUntil,
     SourceSaved,
 )
-from ...storage.sqlite.store import Store
-from ...storage.sqlite.watching import StoredSection
+from .handlers import Transaction
+from .store import Store
+from .watching import StoredSection
 
 _IMPORTANCE: dict[Kind, int] = {"document": 40, "commit": 35, "change": 20}
 _CHANGE_SECONDS = 3600
 _FORGOTTEN = "its text was forgotten"
 
 
-def apply(
-    store: Store, judged: Judged, effect: FileEffect, settings: Settings, now: float
-) -> Outcome:
-    event, content = judged.event, effect.content
+def record_file(tx: Transaction, event: BaseEvent, effect: FileEffect) -> Outcome:
+    """Keep a document in step with its file, or store a change or a commit message."""
+    store, content, now = tx.store, effect.content, tx.now
     store.files.accept(effect.prefixes)
     match content:
         case Document():
-            return _follow(store, event, content, now)
+            return _update_document(store, event, content, now)
         case DocumentsRemoved():
-            return _withdraw(store, event, content)
+            return _remove_documents(store, event, content)
         case SourceSaved():
             return _note_change(store, event, content, now)
         case CommitMessage():
@@ -51,24 +43,7 @@ def apply(
             assert_never(content)
 
 
-def serve(store: Store, request: FilesRequest, settings: Settings, now: float) -> object:
-    match request:
-        case GetWatchState():
-            return store.files.stored()
-        case AcceptedPrefixes():
-            return store.files.accepted_prefixes()
-        case MemoriesOfFile():
-            return store.files.memories_of(request.path)
-        case SeenUntil():
-            store.files.mark_seen(request.roots, request.at)
-        case LastCommit():
-            store.files.mark_commit(request.folder, request.name)
-        case _:
-            assert_never(request)
-    return None
-
-
-def _follow(store: Store, event: BaseEvent, document: Document, now: float) -> Outcome:
+def _update_document(store: Store, event: BaseEvent, document: Document, now: float) -> Outcome:
     """A section whose text is unchanged keeps its memory, wherever it has moved."""
     before = store.files.sections(document.path)
     if document.moved_from:
@@ -90,7 +65,7 @@ def _follow(store: Store, event: BaseEvent, document: Document, now: float) -> O
             continue
         stored = spare[section.text].pop()
         kept.append(stored.id)
-        is_altered |= _place(store, stored, title, position, path, event.project)
+        is_altered |= _update_section(store, stored, title, position, path, event.project)
     if gone := [stored.id for unused in spare.values() for stored in unused]:
         store.memories.remove(gone)
 
@@ -101,7 +76,7 @@ def _follow(store: Store, event: BaseEvent, document: Document, now: float) -> O
     )
 
 
-def _place(
+def _update_section(
     store: Store,
     stored: StoredSection,
     title: str | None,
@@ -119,14 +94,14 @@ def _place(
     return True
 
 
-def _withdraw(store: Store, event: BaseEvent, withdrawal: DocumentsRemoved) -> Outcome:
-    gone = [stored.id for path in withdrawal.paths for stored in store.files.sections(path)]
-    for path in withdrawal.paths:
+def _remove_documents(store: Store, event: BaseEvent, removed: DocumentsRemoved) -> Outcome:
+    gone = [stored.id for path in removed.paths for stored in store.files.sections(path)]
+    for path in removed.paths:
         store.files.drop(path)
     if gone:
         store.memories.remove(gone)
-    if withdrawal.reason or not gone:
-        return Outcome(event.key, "rejected", withdrawal.reason or Reason.DELETED)
+    if removed.reason or not gone:
+        return Outcome(event.key, "rejected", removed.reason or Reason.DELETED)
     return Outcome(event.key, "observed", f"deleted; sections removed: {len(gone)}")
 
 

@@ -1,44 +1,41 @@
-"""Settling an event: its effects and its id go into one transaction, so a retry changes nothing."""
+"""Records events. An event's id and its effects share a transaction, so a retry changes nothing."""
 
 from collections.abc import Sequence
-from typing import assert_never
 
 from ...base.errors import BadInput
-from ...config.settings import Settings
+from ...domain.learning.proposals import for_overruling
 from ...domain.learning.trust import may_supersede
-from ...messages.learning import AgentEffect
-from ...messages.maintenance import InvalidInput
 from ...messages.memories import Draft, Memory, Outcome
-from ...messages.pipeline import Judged, Keep, RecordOnly, Rejection
-from ...messages.triage import Proposal
+from ...messages.pipeline import InvalidInput, Judged, Keep, RecordOnly, Rejection
 from ...messages.watching import FileEffect
-from ...storage.sqlite.events import RecordedOutcome
-from ...storage.sqlite.store import Store
-from . import agents, files
+from .documents import record_file
+from .events import RecordedOutcome
+from .handlers import Transaction
+from .learning.steps import record_step
+from .store import Store
 
 
-def settle(
-    store: Store, batch: Sequence[Judged | InvalidInput], settings: Settings, now: float
-) -> list[Outcome]:
-    settled = store.events.settled([mail.event.key for mail in batch if isinstance(mail, Judged)])
+def record_events(tx: Transaction, batch: Sequence[Judged | InvalidInput]) -> list[Outcome]:
+    store, now = tx.store, tx.now
+    recorded = store.events.outcomes([mail.event.key for mail in batch if isinstance(mail, Judged)])
     outcomes = []
     for mail in batch:
         if isinstance(mail, InvalidInput):
             outcome = Outcome(mail.event, "invalid", mail.reason)
-        elif earlier := settled.get(mail.event.key):
-            outcome = _again(earlier, mail.receipt)
+        elif earlier := recorded.get(mail.event.key):
+            outcome = _repeated(earlier, mail.receipt)
         else:
-            outcome = _apply(store, mail, settings, now)
+            outcome = _apply(tx, mail)
             if _leaves_a_row(mail, outcome):
                 store.events.record(mail.event, outcome, mail.receipt, now)
-                settled[outcome.event] = RecordedOutcome(outcome, mail.receipt)
+                recorded[outcome.event] = RecordedOutcome(outcome, mail.receipt)
         if outcome.verdict == "invalid":
             store.events.record_invalid(outcome.event, outcome.reason or "", now)
         outcomes.append(outcome)
     return outcomes
 
 
-def _again(earlier: RecordedOutcome, receipt: str | None) -> Outcome:
+def _repeated(earlier: RecordedOutcome, receipt: str | None) -> Outcome:
     first = earlier.outcome
     if receipt is not None and receipt == earlier.receipt:
         return first
@@ -53,7 +50,7 @@ def _leaves_a_row(judged: Judged, outcome: Outcome) -> bool:
     return is_asked_about or outcome.verdict in ("stored", "counted")
 
 
-def _apply(store: Store, judged: Judged, settings: Settings, now: float) -> Outcome:
+def _apply(tx: Transaction, judged: Judged) -> Outcome:
     event, judgement = judged.event, judged.judgement
     match judgement:
         case Rejection():
@@ -61,13 +58,11 @@ def _apply(store: Store, judged: Judged, settings: Settings, now: float) -> Outc
         case RecordOnly():
             return Outcome(event.key, "observed", judgement.reason)
         case Keep():
-            return _keep(store, event.key, judgement, now)
-    if isinstance(judgement, FileEffect):
-        return files.apply(store, judged, judgement, settings, now)
-    if isinstance(judgement, AgentEffect):
-        store.database.catch_up()  # its chain may begin earlier in this batch
-        return agents.apply(store, judged, judgement, settings, now)
-    assert_never(judgement)
+            return _keep(tx.store, event.key, judgement, tx.now)
+        case FileEffect():
+            return record_file(tx, event, judgement)
+    tx.store.database.flush()  # its chain may begin earlier in this batch
+    return record_step(tx, event, judgement)
 
 
 def _keep(store: Store, event: str, keep: Keep, now: float) -> Outcome:
@@ -86,13 +81,5 @@ def _correct(store: Store, memory: str, draft: Draft, older: Memory, now: float)
         store.memories.relate(memory, "supersedes", older.id)
         return f"supersedes {older.id}"
     store.memories.relate(memory, "contradicts", older.id)
-    conflict = Proposal(
-        key=f"conflict:{memory}:{older.id}",
-        type="conflict",
-        title=f"The {draft.source} would correct what you stated or approved",
-        reason=f"The newer memory was given as a correction of the older, by the {draft.source}.",
-        memories=(memory, older.id),
-        score=1.0,
-    )
-    store.proposals.offer(conflict, now)
+    store.proposals.offer(for_overruling(memory, draft.source, older.id), now)
     return f"a person stated or approved {older.id}, so it stands until they decide the conflict"

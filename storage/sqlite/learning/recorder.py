@@ -1,29 +1,33 @@
-"""The life of a failure: admitted, counted, refreshed, fixed and folded."""
+"""Stores and counts failures, and applies what the learner finds out about them."""
 
-from collections.abc import Sequence
-
-from ....config.settings import Settings
 from ....domain.learning import importance
 from ....domain.learning.calls import abridged, commands_of
-from ....domain.learning.fixes import Fix
 from ....domain.learning.prompts import parse_rule
-from ....domain.learning.signatures import SAME_MEANING, name_the_same_things
+from ....domain.learning.proposals import for_failure
 from ....domain.learning.warnings import broken_by, error_key, likeness_of
 from ....messages.events import ToolFinished
-from ....messages.learning import ImportanceParts, ScoredCall
+from ....messages.learning import (
+    ApplyChanges,
+    ImportanceParts,
+    KnownFailure,
+    MergeFailures,
+    ScoredCall,
+    SetFix,
+    WithdrawFailure,
+)
 from ....messages.memories import Draft, Outcome
-from ....messages.triage import Proposal
-from ....storage.sqlite.learning.failures import KnownFailure
-from ....storage.sqlite.learning.sessions import StepRow
-from ....storage.sqlite.store import Store
+from ..handlers import Transaction, handle, handles
+
+CURSORS = "learner.cursors"
 
 _MOST_RULES = 100
-_MOST_COMPARED = 500
 
 
 class FailureRecorder:
-    def __init__(self, store: Store, settings: Settings, now: float) -> None:
-        self.store, self.settings, self.now = store, settings, now
+    """Writes a failure's rows, and keeps its importance in step with its count and its fix."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self.store, self.settings, self.now = tx.store, tx.settings, tx.now
 
     def score(self, parts: ImportanceParts) -> int:
         return importance.importance(parts, self.settings.importance)
@@ -40,7 +44,7 @@ class FailureRecorder:
             return Outcome(event.key, "observed", finding.reason)
         keys = [finding.signature] if finding.signature else []
         for known in self.store.failures.by_key(event.project, keys, limit=1):
-            return self._again(known, event, scored)
+            return self._count(known, event, scored)
         if reason := importance.refusal(finding, score, self.settings.gate):
             return Outcome(event.key, "rejected", reason, None, score)
         draft = Draft(
@@ -77,54 +81,20 @@ class FailureRecorder:
         elif known and not known.approved:
             self.store.memories.remove([memory])
 
-    def review_fix(self, memory: str, fix: Fix | None, news: StepRow) -> None:
-        """Take what a session now shows to be the fix, unless a better one is known."""
-        known = self.store.failures.get(memory)
-        if known is None:
-            return
-        if fix and fix.mends_a_typo and known.occurrences == 1:
-            return self.withdraw(memory)
-        is_open = known.fix is None or known.fixed_in == news.session
-        if fix is None:
-            was_this_call = news.failed and known.fixed_at == news.at
-            if known.fix is not None and (is_open or was_this_call):
-                self._set_fix(memory, None, (), None, None)
-            return
-        at = fix.steps[-1].at
-        is_better = fix.is_proven and (known.fixed_in or at >= max(known.fixed_at or 0, news.at))
-        if is_open or is_better:
-            events = [step.event for step in fix.steps]
-            self._set_fix(memory, fix.text, events, at, None if fix.is_proven else news.session)
+    def set_fix(self, fix: SetFix) -> None:
+        self.store.memories.update(fix.memory, fix=fix.text)
+        self.store.failures.fixed(fix.memory, fix.at, fix.unproven_in)
+        self.store.failures.chain(fix.memory, "fix", fix.events)
+        self._rescore(fix.memory)
 
-    def fold(self, seqs: Sequence[int]) -> None:
-        """Fold each of these into an older failure of its project that means the same."""
-        for seq in [known.seq for known in self.store.failures.at(seqs) if known.is_foldable]:
-            for one in self.store.failures.at([seq]):  # unless an earlier fold took it
-                if other := self._same_in_meaning(one):
-                    older, newer = sorted((one, other), key=lambda k: (k.created_at, k.seq))
-                    if not newer.approved:
-                        self._merge(older, newer)
-
-    def _same_in_meaning(self, one: KnownFailure) -> KnownFailure | None:
-        latest = self.store.failures.latest(one.project, _MOST_COMPARED)
-        others = {other.seq: other for other in latest if other.is_foldable and other.id != one.id}
-        vectors = self.store.vectors.whole([one.seq, *others])
-        if (vector := vectors.pop(one.seq, None)) is None:
-            return None
-        closest = sorted(((float(vector @ v), seq) for seq, v in vectors.items()), reverse=True)
-        close = (others[seq] for cosine, seq in closest if cosine >= SAME_MEANING)
-        return next(
-            (other for other in close if name_the_same_things(one.error, other.error)), None
-        )
-
-    def _merge(self, older: KnownFailure, newer: KnownFailure) -> None:
+    def merge(self, older: KnownFailure, newer: KnownFailure) -> None:
         failures, memories = self.store.failures, self.store.memories
         failures.hand_over(newer.id, older.id)
         failures.seen(older.id, newer.last_seen)
         memories.update(older.id, occurrences=older.occurrences + newer.occurrences)
         if newer.fix and not (older.fix and newer.fixed_in):
-            events = failures.chained(newer.id, "fix")
-            self._set_fix(older.id, newer.fix, events, newer.fixed_at, newer.fixed_in)
+            events = tuple(failures.chained(newer.id, "fix"))
+            self.set_fix(SetFix(older.id, newer.fix, events, newer.fixed_at, newer.fixed_in))
         if self._is_stale(older, newer.created_at):
             memories.update(
                 older.id, text=newer.text, created_at=newer.created_at, event=newer.event
@@ -135,7 +105,7 @@ class FailureRecorder:
         memories.remove([newer.id])
         self._rescore(older.id)
 
-    def _again(self, known: KnownFailure, event: ToolFinished, scored: ScoredCall) -> Outcome:
+    def _count(self, known: KnownFailure, event: ToolFinished, scored: ScoredCall) -> Outcome:
         self.store.memories.update(known.id, occurrences=known.occurrences + 1)
         if not self._is_stale(known, event.time):
             self.store.failures.seen(known.id, event.time, likeness_of(scored.call))
@@ -158,43 +128,46 @@ class FailureRecorder:
 
     def _describe(self, memory: str, scored: ScoredCall, project: str | None, at: float) -> None:
         call, finding, failures = scored.call, scored.finding, self.store.failures
-        lessons = (parse_rule(rule.text) for rule in failures.rules(project, _MOST_RULES))
-        is_corrected = any(broken_by(commands_of(call), filter(None, lessons)))
+        rules = (parse_rule(rule.text) for rule in failures.rules(project, _MOST_RULES))
+        is_corrected = any(broken_by(commands_of(call), filter(None, rules)))
         parts = importance.corrected(scored.parts) if is_corrected else scored.parts
-        # Two near misses, or two silent failures, read alike whatever they were aimed at.
+        # Near misses and silent failures have like vectors whatever their target, so never fold.
         is_foldable = finding.nature == "failure" and bool(finding.marks)
         failures.describe(memory, len(abridged(call.command)), parts, at, is_foldable)
         failures.seen(memory, at, [finding.signature, *error_key(finding), *likeness_of(call)])
 
-    def _set_fix(
-        self,
-        memory: str,
-        text: str | None,
-        events: Sequence[str],
-        at: float | None,
-        unproven_in: str | None,
-    ) -> None:
-        self.store.memories.update(memory, fix=text)
-        self.store.failures.fixed(memory, at, unproven_in)
-        self.store.failures.chain(memory, "fix", events)
-        self._rescore(memory)
-
     def _rescore(self, memory: str) -> int:
-        """Bring the importance in step, and offer a fixed failure that recurs or is grave."""
+        """Update the importance, and with it the failure's proposal."""
         known = self.store.failures.get(memory)
         assert known is not None
         parts = importance.parts_now(known.parts, known.occurrences, known.fix is not None)
         score, shown = self.score(parts), importance.points(parts, self.settings.importance)
         self.store.memories.update(memory, importance=score, importance_parts=shown)
-        if known.fix and (known.occurrences > 1 or score >= importance.GRAVE):
-            why = f"happened {known.occurrences} times" if known.occurrences > 1 else "is grave"
-            proposal = Proposal(
-                key=f"failure:{memory}",
-                type="note",
-                title=f"The fix for {known.command}",
-                reason=f"This failure {why}, and its fix is known.",
-                memories=(memory,),
-                score=score / 100,
-            )
+        if proposal := for_failure(known, score):
             self.store.proposals.offer(proposal, self.now)
         return score
+
+
+@handles(ApplyChanges)
+def _apply_changes(tx: Transaction, request: ApplyChanges) -> None:
+    for change in request.changes:
+        handle(tx, change)
+    tx.store.marks.set(CURSORS, request.cursors)
+
+
+@handles(SetFix)
+def _set_fix(tx: Transaction, fix: SetFix) -> None:
+    if tx.store.failures.get(fix.memory):  # it may have been forgotten since the learner read it
+        FailureRecorder(tx).set_fix(fix)
+
+
+@handles(WithdrawFailure)
+def _withdraw(tx: Transaction, change: WithdrawFailure) -> None:
+    FailureRecorder(tx).withdraw(change.memory)
+
+
+@handles(MergeFailures)
+def _merge(tx: Transaction, change: MergeFailures) -> None:
+    older, newer = map(tx.store.failures.get, (change.older, change.newer))
+    if older and newer and not newer.approved:
+        FailureRecorder(tx).merge(older, newer)

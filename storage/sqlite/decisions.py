@@ -1,11 +1,9 @@
 """Memory's half of triage: choosing what to raise, the effects of decisions, and the wiki."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import assert_never
+from collections.abc import Iterable
 
 from ...base.times import DAY
-from ...config.settings import Settings
 from ...domain.triage.proposals import candidate_of, keeper_of
 from ...messages.memories import Draft, Memory, Relation, RelationType
 from ...messages.triage import (
@@ -18,38 +16,43 @@ from ...messages.triage import (
     Proposal,
     ProposalCandidate,
     RecordDecisions,
-    TriageRequest,
     WithdrawMemories,
 )
-from ...storage.sqlite.store import Store
+from .handlers import Transaction, handles
+from .store import Store
 
 
-def serve(store: Store, request: TriageRequest, settings: Settings, now: float) -> object:
-    match request:
-        case Proposal():
-            store.proposals.offer(request, now)
-        case BestCandidates():
-            room = settings.triage.max_per_day - store.proposals.raised_since(now - DAY)
-            return _best(store, min(room, request.most))
-        case MarkRaised():
-            store.proposals.mark_raised(request.key, request.fingerprint, now)
-        case RecordDecisions():
-            return _record(store, request)
-        case IndexedPages():
-            return store.proposals.wiki_pages()
-        case IndexPages():
-            return _index(store, request.pages)
-        case WithdrawMemories():
-            store.proposals.withdraw_memories(request.memories)
-            return _existing(store, request.memories)
-        case ApprovedExclusions():
-            return store.proposals.approved_exclusions()
-        case _:
-            assert_never(request)
-    return None
+@handles(Proposal)
+def _offer(tx: Transaction, proposal: Proposal) -> None:
+    tx.store.proposals.offer(proposal, tx.now)
 
 
-def _best(store: Store, most: int) -> list[ProposalCandidate]:
+@handles(MarkRaised)
+def _mark_raised(tx: Transaction, request: MarkRaised) -> None:
+    tx.store.proposals.mark_raised(request.key, request.fingerprint, tx.now)
+
+
+@handles(IndexedPages)
+def _indexed_pages(tx: Transaction, _: IndexedPages) -> list[str]:
+    return tx.store.proposals.wiki_pages()
+
+
+@handles(ApprovedExclusions)
+def _approved_exclusions(tx: Transaction, _: ApprovedExclusions) -> list[str]:
+    return tx.store.proposals.approved_exclusions()
+
+
+@handles(WithdrawMemories)
+def _withdraw_memories(tx: Transaction, request: WithdrawMemories) -> list[Memory]:
+    tx.store.proposals.withdraw_memories(request.memories)
+    return _existing(tx.store, request.memories)
+
+
+@handles(BestCandidates)
+def _best(tx: Transaction, request: BestCandidates) -> list[ProposalCandidate]:
+    store = tx.store
+    room = tx.settings.triage.max_per_day - store.proposals.raised_since(tx.now - DAY)
+    most = min(room, request.most)
     chosen: dict[str, ProposalCandidate] = {}
     while len(chosen) < most and (proposal := store.proposals.best(after=len(chosen))):
         found = candidate_of(proposal, _existing(store, proposal.memories))
@@ -64,7 +67,9 @@ def _best(store: Store, most: int) -> list[ProposalCandidate]:
     return list(chosen.values())
 
 
-def _record(store: Store, request: RecordDecisions) -> list[str]:
+@handles(RecordDecisions)
+def _record(tx: Transaction, request: RecordDecisions) -> list[str]:
+    store = tx.store
     for decision in request.undone:
         memories, edges = store.proposals.revoke(decision)
         for memory in memories:
@@ -105,17 +110,19 @@ def _relate(
 ) -> None:
     for target in targets:
         edge = source.id, type, target
-        # One that came about by itself is not this decision's to take back.
+        # Undoing this decision must not remove a relation that Riffle made by itself.
         if Relation(type, target) not in source.relations or store.proposals.is_approved(edge):
             store.memories.relate(*edge)
             store.proposals.approve_relation(decision, edge)
 
 
-def _index(store: Store, pages: Mapping[str, list[Draft]]) -> list[Memory]:
+@handles(IndexPages)
+def _index(tx: Transaction, request: IndexPages) -> list[Memory]:
     """A section whose text is unchanged keeps its memory, even if it has moved to another page."""
+    store = tx.store
     spare: defaultdict[str, list[str]] = defaultdict(list)
     changed: list[Draft] = []
-    for path, drafts in pages.items():
+    for path, drafts in request.pages.items():
         wanted = {(d.text, d.title, d.project, d.position): d for d in drafts}
         for memory, text, title, project, position in store.proposals.wiki_notes(path):
             if not wanted.pop((text, title, project, position), None):

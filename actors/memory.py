@@ -1,0 +1,128 @@
+"""The only writer of the database. It answers a message only after the commit."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import trio
+from msgspec.structs import replace
+
+from ..adapters.runtime import Worker, now
+from ..base.errors import RiffleError
+from ..domain.health.tally import tallied
+from ..messages.channels import BATCH, CAPACITY, Inbox, Latest
+from ..messages.health import GetSourceCounts, MemoryStatus
+from ..messages.learning import RecordDelivery, StepsRecorded
+from ..messages.maintenance import Vacuum
+from ..messages.memories import StoreAdvanced
+from ..messages.pipeline import InvalidInput, Judged, Rejection
+from ..messages.ports import Ports
+from ..messages.requests import Reply, Request, StoreRequest
+from ..messages.supervision import Insight, InsightUpdate
+from ..messages.triage import Proposal
+from ..messages.watching import LastCommit, SeenUntil
+from ..storage.sqlite.database import Outage
+from ..storage.sqlite.writer import StoreWriter
+
+T = TypeVar("T")
+_EventMail = Judged | InvalidInput
+_Notice = InsightUpdate | Proposal | RecordDelivery | SeenUntil | LastCommit
+MemoryMail = _EventMail | StoreRequest[Any] | _Notice | GetSourceCounts | Vacuum
+
+_RETRY_SECONDS = (0.05, 0.2, 0.5, 1.0)
+
+
+class MemoryPorts(Ports, frozen=True):
+    sequence: Latest[StoreAdvanced]
+    steps_recorded: Latest[StepsRecorded]
+
+
+async def memory(inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
+    committer = _Committer(inbox, ports)
+    try:
+        await committer.commit(committer.writer.open)
+        most = BATCH
+        while batch := await inbox.batch(most):
+            # Noise costs little but its commit, so a flood of it goes in larger batches.
+            most = CAPACITY if all(map(_is_noise, batch)) else BATCH
+            # Events share a transaction. Each request has its own, so it can be refused alone.
+            events: list[_EventMail] = []
+            for mail in batch:
+                if isinstance(mail, _EventMail):
+                    events.append(mail)
+                else:
+                    await committer.record(events)
+                    events = []
+                    await committer.serve(mail)
+            await committer.record(events)
+    finally:
+        with trio.CancelScope(shield=True):
+            await committer.worker.run(committer.writer.close)
+
+
+def _is_noise(mail: MemoryMail) -> bool:
+    return isinstance(mail, Judged) and isinstance(mail.judgement, Rejection)
+
+
+class _Committer:
+    """Runs the writer in a thread, waits out its outages, and reports each commit."""
+
+    def __init__(self, inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
+        self._inbox, self._ports = inbox, ports
+        self.worker, self.writer = Worker(), StoreWriter(ports.home, ports.settings)
+
+    async def record(self, events: Sequence[_EventMail]) -> None:
+        if not events:
+            return
+        outcomes = await self.commit(partial(self.writer.record, events))
+        verdicts, log = [], self._ports.log
+        for mail, outcome in zip(events, outcomes, strict=True):
+            if not mail.reply.is_given:  # a crash upstream sends the same message twice
+                source = mail.event.type if isinstance(mail, Judged) else "invalid"
+                verdicts.append((source, outcome.verdict))
+                mail.reply.answer(outcome)
+                if outcome.verdict == "rejected":
+                    log.debug("event_rejected", event_id=outcome.event, reason=outcome.reason)
+        self._inbox.post(tallied(self._inbox.last_posted(MemoryStatus), verdicts, now()))
+
+    async def serve(self, mail: MemoryMail) -> None:
+        if isinstance(mail, GetSourceCounts):
+            return mail.reply.answer(self._inbox.last_posted(MemoryStatus).sources)
+        work: Callable[[float], Any] = partial(self.writer.serve, mail)
+        try:
+            answer = await self.commit(self.writer.vacuum if isinstance(mail, Vacuum) else work)
+        except RiffleError as refusal:
+            if not isinstance(mail, Request):
+                raise
+            mail.reply.fail(refusal)
+        else:
+            if isinstance(mail, Request):
+                reply: Reply[Any] = mail.reply
+                reply.answer(answer)
+
+    async def commit(self, work: Callable[[float], T]) -> T:
+        """During an outage the work is tried again and again, and senders wait behind it."""
+        attempts = 0
+        while True:
+            try:
+                result = await self.worker.run(work, now())
+            except Outage as outage:
+                if attempts:  # a single failure may be only another program's brief lock
+                    message = f"Nothing can be stored: {outage.cause}."
+                    self._inbox.degrade(Insight("store_outage", message, outage.remedy))
+                await trio.sleep(_RETRY_SECONDS[min(attempts, len(_RETRY_SECONDS) - 1)])
+                attempts += 1
+            else:
+                self._inbox.recover()
+                self._report()
+                return result
+
+    def _report(self) -> None:
+        summary, ports = self.writer.summary(), self._ports
+        self._inbox.post(replace(self._inbox.last_posted(MemoryStatus), memories=summary.memories))
+        for stored, draft in summary.added:
+            ports.log.info("memory_stored", event_id=draft.event, memory=stored, kind=draft.kind)
+        ports.steps_recorded.publish(StepsRecorded(summary.newest_step))
+        if summary.wakes_followers:
+            last = ports.sequence.value
+            ports.sequence.publish(StoreAdvanced(last.sequence + 1 if last else 1))

@@ -1,0 +1,85 @@
+"""The one write connection. Each method blocks, and is one piece of work on the store."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pkgutil import walk_packages
+from typing import NamedTuple
+
+from ...base.errors import RiffleError
+from ...config.home import Home
+from ...config.settings import Settings
+from ...messages.maintenance import Import
+from ...messages.memories import Draft, Outcome
+from ...messages.pipeline import InvalidInput, Judged
+from ..export.tables import import_records
+from .attention import switch_recurrence
+from .database import Outage, open_for_writing
+from .handlers import Transaction, handle, handles
+from .intake import record_events
+from .store import Store
+
+# Importing a module registers its handlers.
+for _module in walk_packages(import_module(__package__).__path__, f"{__package__}."):
+    import_module(_module.name)
+
+
+class CommitSummary(NamedTuple):
+    memories: int
+    newest_step: int
+    added: list[tuple[str, Draft]]
+    wakes_followers: bool
+
+
+class StoreWriter:
+    _store: Store
+
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home, self._settings = home, settings
+        self._is_open = False
+        self._memories = self._newest_step = 0
+        self._advances: int | None = None
+
+    def open(self, now: float) -> None:
+        if not self._is_open:
+            self._store, self._is_open = Store(open_for_writing(self._home.database)), True
+        with self._transaction(now) as tx:
+            switch_recurrence(tx, enabled=self._settings.recurrence.enabled)
+
+    def close(self) -> None:
+        if self._is_open:
+            self._store.close()
+
+    def record(self, batch: Sequence[Judged | InvalidInput], now: float) -> list[Outcome]:
+        with self._transaction(now) as tx:
+            return record_events(tx, batch)
+
+    def serve(self, message: object, now: float) -> object:
+        with self._transaction(now, durable=getattr(message, "is_durable", True)) as tx:
+            return handle(tx, message)
+
+    def vacuum(self, now: float) -> None:
+        """An outage is not waited out here: the room for a second copy may never be there."""
+        try:
+            self._store.forgetting.vacuum()
+        except Outage as outage:
+            raise RiffleError(str(outage)) from None
+
+    def summary(self) -> CommitSummary:
+        """What has been committed since this was last asked. It does not block."""
+        added, self._store.memories.added = self._store.memories.added, []
+        before, self._advances = self._advances, self._store.database.advances
+        return CommitSummary(self._memories, self._newest_step, added, before != self._advances)
+
+    @contextmanager
+    def _transaction(self, now: float, *, durable: bool = True) -> Iterator[Transaction]:
+        self._store.memories.added.clear()  # of a transaction that was rolled back
+        with self._store.transaction(durable=durable):
+            yield Transaction(self._store, self._home, self._settings, now)
+            self._memories = self._store.memories.count()
+            self._newest_step = self._store.sessions.newest()
+
+
+@handles(Import)
+def _import(tx: Transaction, request: Import) -> dict[str, int]:
+    return import_records(tx.store, tx.home, request.path)
