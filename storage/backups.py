@@ -1,6 +1,5 @@
 """Copies of the database, and the way back from them."""
 
-from ..base.times import DAY
 import os
 import shutil
 import time
@@ -10,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from ..base.atomic import sync
+from ..base.times import DAY
 from ..config import limits
 from ..config.home import Home
 from ..config.settings import RetentionSettings

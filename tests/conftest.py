@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import trio
 from hypothesis import HealthCheck, settings
 from trio.testing import MockClock
 
+from riffle.adapters.runtime import now
 from riffle.config.home import Home
 from riffle.interfaces.cli.lifecycle import stop_service
 from riffle.testing import open_service
@@ -71,6 +73,41 @@ async def service(riffle_home):
     """Every actor, on virtual time and keywords only."""
     async with open_service(riffle_home) as running:
         yield running
+
+
+class Hook:
+    """Speaks to a service in this Trio run as `riffle hook` does."""
+
+    @staticmethod
+    def request(payload, host="claude-code", **fields):
+        body = json.dumps(payload).encode()
+        line = {"op": "hook", "host": host, "id": os.urandom(8).hex(), "at": now()}
+        return json.dumps(line | {"size": len(body)} | fields).encode() + b"\n" + body
+
+    @staticmethod
+    async def send(service, data):
+        """The lines that the service answers with, as long as a hook would listen."""
+        answer = b""
+        with socket.socket(socket.AF_UNIX) as plain:
+            service.home.at_socket(plain.connect)
+            async with trio.SocketStream(trio.socket.from_stdlib_socket(plain)) as stream:
+                await stream.send_all(data)
+                with trio.move_on_after(0.25):
+                    async for chunk in stream:
+                        answer += chunk
+        return answer.splitlines()
+
+    async def __call__(self, service, event, **payload):
+        """The context that Claude Code would be given at this event, or an empty string."""
+        for line in await self.send(service, self.request({"hook_event_name": event, **payload})):
+            if line.startswith(b">"):
+                return json.loads(line[1:])["hookSpecificOutput"]["additionalContext"]
+        return ""
+
+
+@pytest.fixture
+def hook():
+    return Hook()
 
 
 class Command:

@@ -16,6 +16,7 @@ T = TypeVar("T")
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Tests membership of a list, which is bound as one parameter made by `as_json`."""
 
+_BUSY_SECONDS = 1
 _ROWS_AT_ONCE = (64, 8, 1)  # few sizes, so that the statements stay prepared
 _OUTAGES = {
     sqlite3.SQLITE_FULL: ("the disk is full", "Free some space."),
@@ -173,7 +174,7 @@ def _connect(path: str, mode: str) -> Database:
         return sqlite3.connect(
             f"file:{quote(os.fsencode(path))}?mode={mode}",
             uri=True,
-            timeout=1,
+            timeout=_BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=256,

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 import trio
 
-from riffle.actors.recall import candidates
 from riffle.adapters.model.files import locate
+from riffle.domain.search import candidates
 from riffle.testing import open_service
 
 DEPLOYS = "Deploys go out on Tuesdays"

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trio
 
-from riffle.base.errors import BadInput
+from riffle.actors.recall.search import Search
+from riffle.base.errors import BadInput, RiffleError
 
 MEMORIES = {
     "ssl": "Chrome shows ERR_SSL_PROTOCOL_ERROR when the dev server is opened over https",
@@ -213,3 +214,28 @@ async def test_what_changes_during_a_quiet_spell_is_seen_after_it(service):
     await service.request("forget", ids=[old["memory"]])
     await service.remember("Warm the cache after a deploy")
     assert await texts(service, "cache") == ["Warm the cache after a deploy"]
+
+
+async def test_a_query_that_crashes_recall_is_set_aside_and_those_beside_it_are_answered(
+    service, monkeypatch
+):
+    search, answers = Search.search, {}
+
+    async def fragile(self, request):
+        await trio.sleep(1)
+        assert request.query != "poison"
+        return await search(self, request)
+
+    async def ask(query):
+        try:
+            answers[query] = len((await service.recall(query))["hits"])
+        except RiffleError as error:
+            answers[query] = "crashed the recall actor twice" in str(error)
+
+    monkeypatch.setattr(Search, "search", fragile)
+    await service.remember("Deploys go out on Tuesdays")
+    async with trio.open_nursery() as nursery:
+        for query in ("deploys", "poison", "tuesdays"):
+            nursery.start_soon(ask, query)
+    assert answers == {"deploys": 1, "poison": True, "tuesdays": 1}
+    assert len(service.logged("dead_letter")) == 1

@@ -6,9 +6,11 @@ import pytest
 
 from riffle.base.errors import RiffleError
 from riffle.config.home import Home
+from riffle.config.layers import load_settings
 from riffle.messages.memories import Draft, ListMemories
+from riffle.storage import backups
 from riffle.storage.backups import back_up, backups_of, prepare, set_aside_in
-from riffle.storage.sqlite.database import Outage, open_for_reading, open_for_writing
+from riffle.storage.sqlite.database import Damaged, Outage, open_for_reading, open_for_writing
 from riffle.storage.sqlite.migrations import MIGRATIONS
 from riffle.storage.sqlite.store import Store
 
@@ -110,3 +112,22 @@ def test_a_sound_database_is_never_taken_for_damaged(stored):
                  INSERT INTO t VALUES ('a', 'b', 'c');"""
     for _ in range(2):
         assert prepare(stored, 0, [*MIGRATIONS, awkward]) is None
+
+
+def test_damage_to_a_large_database_is_found_before_a_backup_and_mended_at_the_next_start(
+    stored, monkeypatch
+):
+    monkeypatch.setattr(backups, "_CHECKED_AT_START_BYTES", 0)
+    retention = load_settings().retention
+    backups.back_up_daily(stored, retention, 0)
+    with closing(open_for_writing(stored.database)) as database:
+        page = database.value("SELECT rootpage FROM sqlite_schema WHERE name = 'tombstones'")
+    with open(stored.database, "r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    assert prepare(stored, 0) is None
+
+    with pytest.raises(Damaged):
+        backups.back_up_daily(stored, retention, 2 * 86400)
+    assert len(backups_of(stored)) == 1
+    assert "went back to the backup" in prepare(stored, 0).message
