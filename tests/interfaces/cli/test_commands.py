@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from riffle.client import Client
 from riffle.interfaces import cli
+from riffle.topology import TOPOLOGY
 
 LINES = '{"type": "statement", "text": "Café – €5"}\n\n{"type": "turn", "text": "naïve"}\n'
 
@@ -76,7 +77,7 @@ def test_status_shows_the_actors_as_a_table(riffle):
     riffle("start")
     rows = [line.split() for line in riffle("status", "--wait").stdout.splitlines()]
     table = rows[rows.index(["actor", "state", "restarts", "mailbox", "processed"]) + 1 :]
-    assert [row[1:4] for row in table] == [["running", "0", "0"]] * 10
+    assert [row[1:4] for row in table] == [["running", "0", "0"]] * len(TOPOLOGY)
 
 
 def test_logs_are_filtered_and_followed(riffle):
