@@ -33,16 +33,16 @@ class Calibration(msgspec.Struct, frozen=True):
 
 def calibrate(tagged: Sequence[tuple[Comparison, bool]]) -> Calibration:
     """Try each threshold with the whole rule, the guard and word alignment included."""
+    trials = tuple(try_threshold(tagged, threshold) for threshold in THRESHOLDS)
     restatements = sum(same for _, same in tagged)
-    trials = []
-    for threshold in THRESHOLDS:
-        linked = [same for comparison, same in tagged if comparison.restates(threshold)]
-        right = sum(linked)
-        precision, recall = right / (len(linked) or 1), right / (restatements or 1)
-        trials.append(Trial(threshold, round(precision, 4), round(recall, 4), len(linked)))
-    return Calibration(
-        tuple(trials), max(trials, key=_preference).threshold, len(tagged), restatements
-    )
+    return Calibration(trials, max(trials, key=_preference).threshold, len(tagged), restatements)
+
+
+def try_threshold(tagged: Sequence[tuple[Comparison, bool]], threshold: float) -> Trial:
+    linked = [same for comparison, same in tagged if comparison.restates(threshold)]
+    right, restatements = sum(linked), sum(same for _, same in tagged)
+    precision, recall = right / (len(linked) or 1), right / (restatements or 1)
+    return Trial(threshold, round(precision, 4), round(recall, 4), len(linked))
 
 
 def _preference(trial: Trial) -> tuple[float, float, float]:

@@ -11,14 +11,17 @@ import click
 from ...base.errors import BadInput, RiffleError
 from ...client import Client, Json
 from .attention import is_ready, print_gates
-from .output import counted, json_option, one_line, print_json, print_table
+from .output import counted, json_option, one_line, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from ...domain.recurrence.calibration import Calibration
+    from ...domain.recurrence.comparison import Comparison
 
-_Tagged = tuple[str, str, float, bool]  # two texts, their cosine, and whether they say the same
+_Pair = tuple[str, str, bool]  # two texts, and whether they say the same
+_Tagged = tuple[str, str, float, bool]  # the same, with their cosine
 
 _PAIRS_TO_TAG = 30
+_PAIRS_PER_REQUEST = 200
 _TEXTS_AT_ONCE = 64
 _LARGEST_FILE = 16 * 1024 * 1024
 _ANSWERS = {"y": "y", "yes": "y", "n": "n", "no": "n", "s": "s", "skip": "s", "q": "q", "quit": "q"}
@@ -27,50 +30,124 @@ _ANSWERS = {"y": "y", "yes": "y", "n": "n", "no": "n", "s": "s", "skip": "s", "q
 @click.command()
 @click.option("--pairs", type=click.File("rb"), metavar="FILE", help="Read tagged pairs from FILE.")
 @click.option("--canonicals", is_flag=True, help="Judge boosted canonicals, for the second gate.")
+@click.option(
+    "--kept", is_flag=True, help="Score this release on your earlier tags, without asking."
+)
+@click.option("--clear", is_flag=True, help="Discard your earlier tags.")
 @json_option
-def calibrate(pairs: BinaryIO | None, canonicals: bool, as_json: bool) -> None:
+def calibrate(
+    pairs: BinaryIO | None, canonicals: bool, kept: bool, clear: bool, as_json: bool
+) -> None:
     """Measure recurrence on your own statements.
 
     It shows you pairs to tag, and recommends a threshold. FILE is CSV, TSV, JSON Lines or JSON,
-    with two texts and a tag for each pair: yes or no, 1 or 0, or a score from 0 to 5.
+    with two texts and a tag for each pair: yes or no, 1 or 0, or a score from 0 to 5. Your tags
+    are kept, so that you can score a later release or another model on them.
 
     \b
     Examples:
       riffle calibrate
       riffle calibrate --pairs pairs.csv
       riffle calibrate --canonicals
+      riffle calibrate --kept
     """
     import msgspec
 
-    if pairs and canonicals:
-        raise BadInput("--pairs and --canonicals measure different things; give one of them")
+    if sum(map(bool, (pairs, canonicals, kept, clear))) > 1:
+        raise BadInput("--pairs, --canonicals, --kept and --clear do different things; give one")
     client = Client()
     if canonicals:
         return _judge_canonicals(client, as_json)
-    result = _calibrated(_read(client, pairs) if pairs else _tag_sample(client))
-    return print_json(msgspec.to_builtins(result)) if as_json else _print_calibration(result)
+    if clear:
+        done = client.request("clear_tags")
+        return (
+            print_json(done)
+            if as_json
+            else click.echo(f"Discarded {counted(done['cleared'], 'tag')}.")
+        )
+    if pairs:
+        given = _read(pairs)
+        result = _calibrated(_with_cosines(client, given))
+        _keep(client, given)
+        return print_json(msgspec.to_builtins(result)) if as_json else _print_calibration(result)
+    if not kept:
+        _tag_sample(client)
+    _score_kept_tags(client, as_json)
+
+
+def _score_kept_tags(client: Client, as_json: bool) -> None:
+    import msgspec
+
+    from ...domain.recurrence.calibration import try_threshold
+
+    kept = client.request("kept_tags")
+    if not kept["pairs"]:
+        raise BadInput(
+            "no pair was tagged; answer y or n in `riffle calibrate`, or use --pairs FILE"
+        )
+    tagged = _with_cosines(client, [(p["first"], p["second"], p["same"]) for p in kept["pairs"]])
+    result, trial = _calibrated(tagged), try_threshold(_compared(tagged), kept["threshold"])
+    history = client.request(
+        "record_score", pairs=len(tagged), precision=trial.precision, recall=trial.recall
+    )
+    if as_json:
+        return print_json(msgspec.to_builtins(result) | history)
+    _print_calibration(result)
+    if len(history["scores"]) > 1:
+        click.echo("\nOn your tags, at the threshold that was set:\n")
+        print_table(
+            ("release", "threshold", "pairs", "precision", "recall", "model"),
+            (
+                (
+                    s["version"],
+                    f"{s['threshold']:.2f}",
+                    s["pairs"],
+                    f"{s['precision']:.2f}",
+                    f"{s['recall']:.2f}",
+                    printable(s["model"]),
+                )
+                for s in history["scores"]
+            ),
+        )
+
+
+def _keep(client: Client, pairs: Sequence[_Pair]) -> None:
+    for start in range(0, len(pairs), _PAIRS_PER_REQUEST):
+        some = pairs[start : start + _PAIRS_PER_REQUEST]
+        client.request(
+            "keep_tags", pairs=[{"first": a, "second": b, "same": same} for a, b, same in some]
+        )
 
 
 def _calibrated(tagged: Sequence[_Tagged]) -> "Calibration":
     from ...domain.recurrence import calibration
+
+    return calibration.calibrate(_compared(tagged))
+
+
+def _compared(tagged: Sequence[_Tagged]) -> "list[tuple[Comparison, bool]]":
     from ...domain.recurrence.comparison import compare
 
-    return calibration.calibrate([(compare(a, b, cosine), same) for a, b, cosine, same in tagged])
+    return [(compare(a, b, cosine), same) for a, b, cosine, same in tagged]
 
 
-def _read(client: Client, file: BinaryIO) -> list[_Tagged]:
+def _read(file: BinaryIO) -> Sequence[_Pair]:
     from ...base.decoding import decode
     from ...domain.recurrence.pair_files import read_pairs
-    from ...domain.recurrence.words import LONGEST_READ
 
     if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
         raise BadInput(f"{file.name} is over 16 MB; a few hundred pairs are enough")
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise BadInput(f"{file.name} is a workbook or an archive; save the pairs as CSV")
     try:
-        pairs = read_pairs(decode(data))
+        return read_pairs(decode(data))
     except BadInput as problem:
         raise BadInput(f"{file.name}: {problem}") from None
+
+
+def _with_cosines(client: Client, pairs: Sequence[_Pair]) -> list[_Tagged]:
+    from ...domain.recurrence.words import LONGEST_READ
+
     tagged = []
     for start in range(0, len(pairs), _TEXTS_AT_ONCE // 2):
         some = pairs[start : start + _TEXTS_AT_ONCE // 2]
@@ -81,13 +158,15 @@ def _read(client: Client, file: BinaryIO) -> list[_Tagged]:
     return tagged
 
 
-def _tag_sample(client: Client) -> list[_Tagged]:
-    sample = client.request("sample_pairs", size=_PAIRS_TO_TAG)["pairs"]
-    if not sample:
+def _tag_sample(client: Client) -> None:
+    """Ask about close pairs that have no tag yet."""
+    kept = {frozenset((p["first"], p["second"])) for p in client.request("kept_tags")["pairs"]}
+    sample = client.request("sample_pairs", size=min(_PAIRS_TO_TAG + len(kept), 1000))["pairs"]
+    if not sample and not kept:
         raise RiffleError("no stored statements are close enough to compare yet; use --pairs FILE")
-    if tagged := [_as_tagged(pair, same) for pair, same in _ask_about(sample)]:
-        return tagged
-    raise BadInput("no pair was tagged; answer y or n, or use --pairs FILE")
+    if new := [p for p in sample if frozenset((p["first"], p["second"])) not in kept]:
+        for pair, same in _ask_about(new[:_PAIRS_TO_TAG]):
+            _keep(client, [(pair["first"], pair["second"], same)])
 
 
 def _as_tagged(pair: Json, same: bool) -> _Tagged:
@@ -150,6 +229,7 @@ def _judge_canonicals(client: Client, as_json: bool) -> None:
     tagged = []
     for pair, is_right in _ask_about(sample):
         client.request("judge_canonical", id=pair["id"], is_right=is_right)
+        _keep(client, [(pair["first"], pair["second"], is_right)])
         tagged.append(_as_tagged(pair, is_right))
     attention = client.request("attention_status")
     if as_json:

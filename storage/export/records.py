@@ -185,6 +185,27 @@ class CanonicalVerdictRecord(TableRecord, frozen=True, tag="canonical_verdict"):
     at: datetime
 
 
+class TaggedPairRecord(TableRecord, frozen=True, tag="tagged_pair"):
+    table = "tagged_pairs"
+    first: str
+    second: str
+    same: Flag
+    at: datetime
+    first_memory: str | None = None
+    second_memory: str | None = None
+
+
+class CalibrationScoreRecord(TableRecord, frozen=True, tag="calibration_score"):
+    table = "calibration_scores"
+    version: str
+    model: str
+    threshold: float
+    pairs: Integer
+    precision: float
+    recall: float
+    at: datetime
+
+
 class ProposalRecord(TableRecord, frozen=True, kw_only=True, tag="proposal"):
     table = "proposals"
     key: str

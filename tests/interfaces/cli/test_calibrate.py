@@ -1,6 +1,8 @@
 """`calibrate` and `attention-status`, as real processes with the real model."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -58,6 +60,26 @@ def test_pairs_from_the_store_are_tagged_one_by_one(riffle, real_model):
     done = riffle("calibrate", "--json", input="what?\nY\n")
     assert "Deploys go out every Tuesday" in done.stderr
     assert {trial["recall"] for trial in json.loads(done.stdout)["thresholds"]} == {1.0}
+
+
+def test_tags_are_kept_and_a_later_release_is_scored_on_them(riffle, real_model, riffle_home):
+    state(riffle, ("shop", "Deploys go out on Tuesdays"), ("shop", "Deploys go out every Tuesday"))
+    riffle.json("calibrate", input="y\n")
+    riffle.json("calibrate", "--pairs", "-", input="Use tabs,The printer is upstairs,yes\n")
+    assert "The same?" not in riffle("calibrate", input="n\n").stderr
+    riffle("stop")
+    with closing(sqlite3.connect(riffle_home / "riffle.db")) as database, database:
+        database.execute("UPDATE calibration_scores SET version = '0.0.9', recall = 0.25")
+
+    scores = riffle.json("calibrate", "--kept")["scores"]
+    assert [(score["pairs"], score["recall"]) for score in scores] == [(2, 0.25), (2, 0.5)]
+    assert "0.0.9" in riffle("calibrate", "--kept").stdout
+    assert riffle("export").stdout.count('"record":"tagged_pair"') == 2
+
+    riffle.json("forget", riffle.json("list")["memories"][0]["id"])
+    assert riffle.json("calibrate", "--kept")["pairs"] == 1
+    assert riffle.json("calibrate", "--clear") == {"cleared": 1}
+    assert riffle("calibrate", "--kept").returncode == 2
 
 
 def test_when_both_gates_hold_recurrence_can_be_turned_on(riffle, real_model, riffle_home):
