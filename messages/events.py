@@ -57,28 +57,33 @@ class FileChanged(BaseEvent, frozen=True, tag="file_changed"):
     change: Literal["added", "modified", "deleted"] = "modified"
 
 
-class SessionStarted(BaseEvent, frozen=True, tag="session_started"):
+class SessionEvent(BaseEvent, frozen=True, kw_only=True):
+    """Something that a coding agent, or a person in a shell, did in a session."""
+
     cwd: Name | None = None
+    branch: Name | None = None
+    host: Name | None = None
+    agent: Name | None = None  # a subagent's id
+
+
+class SessionStarted(SessionEvent, frozen=True, tag="session_started"):
     source: Name | None = None  # startup, resume, clear or compact
 
 
-class Prompt(BaseEvent, frozen=True, tag="prompt"):
+class Prompt(SessionEvent, frozen=True, tag="prompt"):
     text: str
-    cwd: Name | None = None
 
 
-class ToolStarted(BaseEvent, frozen=True, tag="tool_started"):
+class ToolStarted(SessionEvent, frozen=True, tag="tool_started"):
     tool: Name
     invocation: Name | None = None
     input: dict[str, Any] = {}
-    cwd: Name | None = None
 
 
-class ToolFinished(BaseEvent, frozen=True, tag="tool_finished"):
+class ToolFinished(SessionEvent, frozen=True, tag="tool_finished"):
     tool: Name = ""
     invocation: Name | None = None
     input: dict[str, Any] = {}
-    cwd: Name | None = None
     ok: bool | None = None  # None where the host does not say
     exit_code: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
     output: str | None = None

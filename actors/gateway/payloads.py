@@ -1,9 +1,12 @@
 """A hook's bytes as events, or as the reason why they are none. This reads files."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import msgspec
 
+from ...adapters.branches import branch_of
 from ...adapters.hosts.catalogue import HOSTS, sender
 from ...adapters.hosts.fields import Unreadable, parse
 from ...adapters.hosts.host import HookEvents, HookInvocation
@@ -12,7 +15,7 @@ from ...base.decoding import escaped
 from ...base.errors import BadInput
 from ...config import limits
 from ...domain.text.parsing import parse_json
-from ...messages.events import moment
+from ...messages.events import AgentEvent, moment
 from ...messages.hooks import HookRequest
 from ...messages.pipeline import Arrived, InvalidInput
 from ...storage.spool import Spool
@@ -57,7 +60,20 @@ def read_payload(request: HookRequest, payload: bytes) -> HookPayload:
     except Exception as error:
         fault = f"reading it raised {type(error).__name__}"
         return HookPayload(request.id, host, request.at, fault=fault)
-    return HookPayload(request.id, host, request.at, reading)
+    return HookPayload(request.id, host, request.at, _with_origin(reading, host))
+
+
+def _with_origin(reading: HookEvents, host: str) -> HookEvents:
+    """Name the host and the branch on each event, since no payload does."""
+    branch_in = cache(branch_of)
+
+    def stamped(events: Sequence[AgentEvent]) -> list[AgentEvent]:
+        return [
+            msgspec.structs.replace(e, host=host, branch=e.branch or branch_in(e.cwd or "/"))
+            for e in events
+        ]
+
+    return replace(reading, events=stamped(reading.events), answered=stamped(reading.answered))
 
 
 def read_spooled(spool: Spool, name: str, now: float) -> HookPayload:

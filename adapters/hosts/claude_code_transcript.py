@@ -18,6 +18,8 @@ _IN_BACKGROUND = ("Command running in background", "Command was manually backgro
 class ClaudeCodeTranscript(Conversation):
     """Turns records into events, leaving out what the host or a subagent wrote as `user`."""
 
+    host = "claude-code"
+
     @staticmethod
     def recognises(record: Fields) -> bool:
         return record.name("type") in ("user", "assistant")
@@ -27,7 +29,9 @@ class ClaudeCodeTranscript(Conversation):
             return
         if not isinstance(record["message"].raw.get("content"), str | list):
             raise Unreadable("its message has no content")
-        self.advance(record, record.name("sessionId"), record.folder("cwd"))
+        self.advance(
+            record, record.name("sessionId"), record.folder("cwd"), record.name("gitBranch")
+        )
         yield from self._user(record) if record.name("type") == "user" else self._assistant(record)
 
     def _user(self, record: Fields) -> Events:

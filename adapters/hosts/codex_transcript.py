@@ -28,6 +28,8 @@ _RECORD_TYPES = frozenset({"session_meta", "turn_context", "response_item", "eve
 class CodexTranscript(Conversation):
     """Reads the older and the newer layout. A call that is recorded in both counts once."""
 
+    host = "codex"
+
     def __init__(self, factory: EventFactory) -> None:
         super().__init__(factory)
         self._has_metadata = False
@@ -51,7 +53,8 @@ class CodexTranscript(Conversation):
             case "session_meta" if not self._has_metadata:
                 self._has_metadata, self._subagent = True, "subagent" in payload["source"]
                 parent = payload["source"]["subagent"]["thread_spawn"].name("parent_thread_id")
-                self.advance(record, parent or payload.name("id"), payload.folder("cwd"))
+                session, branch = parent or payload.name("id"), payload["git"].name("branch")
+                self.advance(record, session, payload.folder("cwd"), branch)
             case "turn_context":
                 self.advance(record, cwd=payload.folder("cwd"))
             case "event_msg":

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from ...domain.text.shape import ill_shaped, own_words
 from ...messages.events import AgentEvent, Turn
@@ -21,15 +22,18 @@ class OpenCall:
 class Conversation:
     """The state of one transcript while it is read, record by record."""
 
+    host: ClassVar[str]
+
     def __init__(self, factory: EventFactory) -> None:
-        self.factory = factory
+        self.factory = dataclasses.replace(factory, host=self.host)
         self.open_calls: dict[str, OpenCall] = {}
         self._answer: Turn | None = None
 
-    def advance(self, record: Fields, session: str = "", cwd: str = "") -> None:
-        """Take the time, session and folder from a record, where it gives them."""
-        at = record.time("timestamp") or self.factory.at
-        self.factory = EventFactory(session or self.factory.session, cwd or self.factory.cwd, at)
+    def advance(self, record: Fields, session: str = "", cwd: str = "", branch: str = "") -> None:
+        """Take the time, session, folder and branch from a record, where it gives them."""
+        given = {"at": record.time("timestamp"), "session": session, "cwd": cwd, "branch": branch}
+        known: dict[str, Any] = {name: value for name, value in given.items() if value}
+        self.factory = dataclasses.replace(self.factory, **known)
 
     def person_said(self, text: str, prompt_mark: str, turn_mark: str) -> Events:
         yield from self.end_turn()

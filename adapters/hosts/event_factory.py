@@ -86,6 +86,8 @@ class EventFactory:
     session: str
     cwd: str
     at: datetime
+    branch: str = ""
+    host: str = ""
 
     def session_started(self, source: str, occasion: str) -> SessionStarted:
         """A session starts up once, but resumes and compacts on any number of occasions."""
@@ -128,7 +130,8 @@ class EventFactory:
         return {**common, "invocation": call.invocation, "tool": call.tool, "input": call.input}
 
     def _common(self, key: str) -> dict[str, Any]:
-        return {"id": key, "at": self.at, "session": self.session or None, "cwd": self.cwd or None}
+        named = {"session": self.session, "cwd": self.cwd, "branch": self.branch, "host": self.host}
+        return {"id": key, "at": self.at, **{name: text for name, text in named.items() if text}}
 
     def _key(self, kind: str, mark: str, *content: str) -> str:
         # A resumed or forked session copies its history under a new session id. A random mark
