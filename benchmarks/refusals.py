@@ -15,6 +15,18 @@ HOSTILE = [
     *("a", "sk-", "eyJ", "eyJaaaaaaaaa.", "://a:", "://a:b", "password", "password=", "password: "),
     *('token="', "--", "--token ", "mysql ", "curl -u ", " login ", "<private>", "bearer "),
     *("-----BEGIN PRIVATE" + " KEY", "cookie: a=b; ", "password is ", "machine a login ", "key_"),
+    *(
+        "-",
+        " -p",
+        "a1",
+        "aB",
+        "key a1b2c3d4e5 ",
+        "login x1y2z3w4 ",
+        "pass\\\n",
+        "token:\n",
+        "a:b1@",
+    ),
+    *("kind: Secret\ndata:\n  a: b\n", "curl \\\n", "password for a ", "http ", "| a1B2c3D4e5 "),
 ]
 
 

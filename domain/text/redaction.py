@@ -1,15 +1,18 @@
 """Secrets out of text, in time linear in its length."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .secret_shapes import SECRET_KEY, SHAPES, Shape, is_distinctive, unquoted
+from .secret_shapes import SECRET_KEY, SHAPES, Shape, unquoted
+from .secret_values import is_placeholder, looks_chosen
 
 REDACTED = "[redacted]"
 
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,32}[mK]")
+# A line, with the next if it ends in something that leaves a command or an assignment open.
+_LOGICAL_LINE = re.compile(r"(?:[^\n]*+(?:(?<=[\\:=(,|>-])|(?<=[\\:]\r))\n++)*+[^\n]*+\n?")
 _MOST_ECHOES = 16
 
 
@@ -23,9 +26,11 @@ def redact(text: str, secrets: list[str] | None = None) -> str:
     # A colour code can split a secret, or part it from its name.
     plain = _COLOUR.sub("", text) if "\x1b" in text else text
     safe = _by_shape(plain, secrets)
-    for secret in filter(is_distinctive, secrets[:_MOST_ECHOES]):
-        safe = safe.replace(secret, REDACTED)
-    return text if safe == plain else safe
+    for secret in secrets[:_MOST_ECHOES]:
+        if len(secret) >= 8 and looks_chosen(secret):  # `postgres` is a word too
+            safe = safe.replace(secret, REDACTED)
+    # Masking shortens a line, which can bring another value close enough to a name.
+    return text if safe == plain else _by_shape(safe, secrets)
 
 
 def redact_data(value: Any, secrets: list[str] | None = None) -> Any:
@@ -46,10 +51,16 @@ def redact_data(value: Any, secrets: list[str] | None = None) -> Any:
 
 
 def _field(key: str, value: Any, secrets: list[str]) -> Any:
-    if type(value) in (str, int) and SECRET_KEY.search(key[-64:]):
+    if type(value) in (str, int) and _is_named_secret(key, str(value)):
         secrets.append(str(value))
         return REDACTED
     return redact_data(value, secrets)
+
+
+def _is_named_secret(key: str, value: str) -> bool:
+    name = SECRET_KEY.search(key[-64:])
+    is_count = value.isdigit() and len(value) < 12
+    return bool(name and (name["password"] or not is_count)) and not is_placeholder(value)
 
 
 def _by_shape(text: str, secrets: list[str]) -> str:
@@ -70,26 +81,42 @@ def _lowered(text: str) -> str:
 
 
 def _masked(text: str, lowered: str, shape: Shape, secrets: list[str]) -> str:
-    spans = [(0, len(text))] if shape.is_multiline else _lines_with(shape.hints, lowered)
     kept, position = [], 0
-    for span in spans:
-        for found in filter(shape.holds_secret, shape.pattern.finditer(text, *span)):
-            start, end = found.span("secret")
-            is_quoted = end - start > 2 and text[start] == text[end - 1] and text[start] in "'\""
+    for found in filter(shape.holds_secret, _matches(text, lowered, shape)):
+        start, end = found.span("secret")
+        if start >= position:
+            is_quoted = end - start > 2 and text[start] == text[end - 1] and text[start] in "'\"`"
             kept += [text[position : start + is_quoted], REDACTED]
             position = end - is_quoted
             secrets.append(unquoted(found))
     return "".join([*kept, text[position:]]) if kept else text
 
 
+def _matches(text: str, lowered: str, shape: Shape) -> Iterator[re.Match[str]]:
+    if shape.starts:
+        end = 0
+        for start in shape.starts.finditer(lowered):
+            if start.start() >= end and (found := shape.pattern.match(text, start.start())):
+                end = max(found.end(), found.end("secret") - 32)  # a refused value may hold a name
+                yield found
+    else:
+        for span in [(0, len(text))] if shape.is_multiline else _lines_with(shape.hints, lowered):
+            yield from shape.pattern.finditer(text, *span)
+
+
 def _lines_with(hints: Iterable[str], text: str) -> list[tuple[int, int]]:
-    lines = set()
+    """The spans of the logical lines that hold a hint, in order and with no overlap."""
+    starts = set()
     for hint in hints:
         end = 0
         while (at := text.find(hint, end)) >= 0:
-            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
-            lines.add((start, end))
-    return sorted(lines)
+            starts.add(text.rfind("\n", 0, at) + 1)
+            end = text.find("\n", at) + 1 or len(text)
+    spans = [(0, 0)]
+    for start in sorted(starts):
+        if start >= spans[-1][1] and (line := _LOGICAL_LINE.match(text, start)):
+            spans.append(line.span())
+    return spans[1:]
 
 
 def _without_private(text: str) -> str:

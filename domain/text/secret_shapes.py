@@ -1,4 +1,8 @@
-"""How a secret is known: by its format, or by the place in which it stands.
+"""The places in which a secret stands: after its name, in a command, in a URL, near a login.
+
+The surer the place, the less is asked of the value. `DB_PASSWORD=` takes any value but a
+placeholder; "the password is" takes one that looks chosen; and a value that is merely near a word
+such as "login" must look random.
 
 Every pattern begins at a fixed word, and either is bounded or consumes all that it reads, so
 no input makes the search go back over the same characters more than a fixed number of times.
@@ -8,104 +12,221 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-_TOKEN_FORMATS = (
-    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",  # AWS
-    r"gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{20,}+",  # GitHub
-    r"gl(?:pat|rt|dt|ptt|cbt|oas|ft)-[\w-]{16,}+",  # GitLab
-    r"sk-(?=[\w-]{0,64}?[A-Z0-9])[\w-]{20,}+|sk-[a-z]{32,}+",  # OpenAI, Anthropic and their like
-    r"[sr]k_(?:live|test|prod)_\w{10,}+|whsec_[\w+/=]{20,}+",  # Stripe
-    r"xox[abeoprs]-[\w-]{10,}+|xapp-\d-[\w-]{10,}+",  # Slack
-    r"(?<=hooks\.slack\.com/services/)[\w/]{20,}+",
-    r"(?<=/api/webhooks/)\d{15,22}/[\w-]{30,}+",  # Discord
-    r"AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+|GOCSPX-[\w-]{20,}+",  # Google
-    r"eyJ[\w-]{8,4096}+\.[\w-]{8,}+(?:\.[\w-]*+)?",  # JSON web tokens
-    r"npm_[A-Za-z0-9]{30,}+|pypi-Ag[\w-]{30,}+|rubygems_[a-f0-9]{40,}+|dckr_pat_[\w-]{20,}+",
-    r"(?:hf|gsk|r8|lin_api|sbp|ntn|secret|glsa|pplx|xai)[_-][A-Za-z0-9]{30,}+\w*+",
-    r"SG\.[\w-]{16,32}\.[\w-]{16,}+",  # SendGrid
-    r"(?:SK|key-|dapi|shp(?:at|ca|pa|ss)_|do[opr]_v1_)[a-f0-9]{32,}+",
-    r"hv[sb]\.[\w-]{24,}+|tskey-[\w-]{20,}+|sq0(?:atp|csp)-[\w-]{20,}+",
-    r"sntry[su]_[\w+/=]{30,}+|PMAK-[\w-]{30,}+|ATATT3[\w=-]{30,}+|dp\.(?:pt|st)\.[\w.]{30,}+",
-    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+",
-    r"\d{8,10}:AA[\w-]{30,}+",  # Telegram
+from .secret_formats import TOKEN
+from .secret_values import (
+    is_code,
+    is_digest,
+    is_location,
+    is_placeholder,
+    looks_chosen,
+    looks_random,
 )
 
-_SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pwd|pw|pat)|(?<=;)pwd|secret|token|credentials?"
-    r"|(?:api|access|private|account|signing|encryption|master|license|auth|app|session)[_-]?key"
-    r"|(?<=_)auth)(?:[_-]?(?:key|base|value|id|\d)){0,2}"
+_PASSWORD = (
+    r"pass(?:word|wd|phrase|code|wort)|(?:(?<=[_.-])|(?<=store)|(?<=key)|(?<=ssh))(?:pass|pwd|pw)"
+    r"|(?<=;)pwd|requirepass|masterauth|psk|rootpw|bindpw"
 )
-_QUOTED = r"""[br\\]?"[^"\n]{1,4096}+"|[br]?'[^'\n]{1,4096}+'"""
+_NAME = (
+    rf"(?:(?P<password>{_PASSWORD})|secret|token|credentials?|(?<=[_.-])pat|(?<=_)auth"
+    r"|(?:api|access|private|account|signing|encryption|master|license|auth|app|session|client"
+    r"|subscription|shared)[_-]?key)"
+    r"(?:[_-]?(?:key|base|value|string|data|prod|production|staging|dev|test|old|new|\d)){0,2}"
+)
+_NAME_HINTS = (
+    "pass",
+    "pw",
+    "psk",
+    "_pat",
+    ".pat",
+    "-pat",
+    "secret",
+    "token",
+    "cred",
+    "key",
+    "auth",
+)
+_NAME_START = re.compile(
+    r"p(?:ass|w|sk|at|rivate)|s(?:ecret|igning|ession|ubscription|hared)|a(?:pi|pp|cc|uth)|token"
+    r"|cred|client|encryption|master|license|requirepass|rootpw|bindpw|_key"
+)
+# Also words that name a secret only when a likely value follows.
+_LOOSE_NAME = rf"(?:{_NAME}|api key|(?<!public)(?<!primary)(?<!cache)_key|(?<![a-z])(?:pass|pwd|pw|creds|auth)|(?-i:(?<=[a-z])(?:Pass|Pwd)|PASS))"
+_FILLER = (
+    r"(?:is|s|was|are|be|to|now|set|of|use|it|it's|its|still|just|here|will|should|as|the|value|changed"
+    r"|reset|str|string|default|cdata|below|follows|(?:for|on|of)(?: [\w.@'-]{1,30}){1,4}?(?= is| to|:| =))"
+)
+
+_SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"  # in a command, whose line may be continued
+_QUOTED = r"""[br\\@]?"[^"\n]{1,4096}+"|[br]?'[^'\n]{1,4096}+'|`[^`\s]{1,4096}+`"""
 _VALUE = rf"""(?P<secret>{_QUOTED}|["']?[^\s"'`]++)"""
-_SAME_COMMAND = r"[^\n|;&]{0,200}?"
+_SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?"
 
-# A reference to a secret, a type or a placeholder tells nothing, and explains much.
-_NOT_A_SECRET = re.compile(
-    r"""(?ix) \$\{?[a-z_]\w*\}? | \$\(.* | \$?\{\{.* | \{\w*\} | <[\w -]*>? | %s | \*+ | \.{3} | …
-    | \[redacted\].* | none | null | nil | true | false | str | string | bytes | int | bool
-    | required | optional | undefined | """
+_CUE = re.compile(
+    r"(?i)pass(?:word|wd|phrase|code)|secret|token(?!s|iz)|credential|bearer|psk|cookie|pgpass"
+    r"|log ?in|sign[ -]?in|auth(?!or\b|ors)|api.?key|identified|hmac|dsn|webhook|securestring|pw\b|密码|密钥"
+    r"|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:key|pass|pwd?|creds?|pat|admin|root|user(?:name)?|salt"
+    r"|connect|jwt|sid|sess(?:ion)?id|sig)(?-i:(?![a-z]))"
 )
-_CODE = re.compile(
-    r"[A-Za-z_][A-Za-z_.]*[(\[][A-Za-z_.]*(?:[)\],(].*)?"
-    r"|(?:self|os|process|settings|config|args|env)\.[\w.]+"
+_LOGIN_CUE = re.compile(
+    r"(?i)(?:pass(?:word|wd|phrase)|secret|cred(?:ential)?s?\b|log ?in|sign[ -]?in|auth\b|pw\b"
+    r"|securestring|\b(?:admin|root)\b|connect(?:ion)?\(|/user:|密码)"
 )
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z_-]*[.,;:)]*|[^\w]+")
+_LATER_CUE = re.compile(
+    r"(?i)\W{1,6}(?:(?:as|is|for) (?:[\w-]{1,20} ){0,3}|[#/]{1,2} ?(?:\w{1,20} ){0,2}|>\W*[\w./-]{0,30}?)"
+    r"(?:password|secret|token|key)"
+)
+_NO_SECRET_LABEL = re.compile(
+    r"(?i)(?:(?<!session)(?<!sess)(?<!\bs)(?<![a-z]{2}val)id|ids|sha\d*|hash|digest|checksum|commit|etag"
+    r"|pub(?:lic|lishable)?[ _-]?key|(?:cache|primary|foreign|sort|partition|idempotency)[ _-]?key"
+    r"|fingerprint|address|name|file|path|version|branch|integrity|base64|ssh-\w+|request|mint)"
+    r"\W{1,6}\Z"
+)
+_DIRECT_NAME = re.compile(rf"(?i)(?:{_NAME}|_key|api key|bearer|authorization)\W{{1,6}}\Z")
+_SECRET_COLUMN = re.compile(r"(?i)(?:^|[|,]) *(?:password|secret|token|api key) *(?:[|,]|$)")
+_ONLY_SYNTAX = re.compile(r"\W*+(?:(?:value|default|string)\W*+)?")
+_IDENTIFIER = re.compile(
+    r"[a-z]{2,12}[_-]|[A-Z]+_[A-Z]+_|.*[a-z]{4}[/_-]|[A-Za-z]+/[\d.]+$|0x.{1,16}$|.*%[\dA-F]{2}.*%|[/_$#&*-]"
+)
+_MIXED = r"\w+/~!#$%^&*-"
+_CONTEXT_CHARACTERS = 80
 
 
 def unquoted(found: re.Match[str]) -> str:
-    return found["secret"].strip("\\\"'")
+    value = found["secret"]
+    return value.lstrip("br@").strip("\\\"'`") if value[-1] in "\"'`" else value.strip("\\\"'")
 
 
 def _any_value(found: re.Match[str]) -> bool:
-    return not _NOT_A_SECRET.fullmatch(unquoted(found).rstrip(",;):"))
+    return not is_placeholder(unquoted(found))
 
 
-def _not_a_word(found: re.Match[str]) -> bool:
-    return _any_value(found) and not _PLAIN_WORD.fullmatch(unquoted(found))
+def _chosen(found: re.Match[str]) -> bool:
+    value = unquoted(found)
+    return (looks_chosen(value) or looks_random(value)) and not is_code(found["secret"])
 
 
-def _looks_random(found: re.Match[str]) -> bool:
-    return _any_value(found) and is_distinctive(unquoted(found))
+def _random(found: re.Match[str]) -> bool:
+    value = unquoted(found)
+    return looks_random(value) and not (is_digest(value) or is_location(value) or is_code(value))
 
 
-def is_distinctive(value: str) -> bool:
-    """Whether it cannot well be a word, a number or code, as the password `postgres` can."""
-    is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    return is_mixed and len(value) >= 8 and not value.endswith(("]", ")"))
+def _is_token(found: re.Match[str]) -> bool:
+    """`sk-1234-fix-the-login-redirect` is a branch, and `ghp_xxxxxxxxxxxxxxxx` an example."""
+    if tail := found["tail"]:
+        is_unbroken = len(tail) >= 30 and tail.isalnum()
+        return is_unbroken or (bool(re.search(r"[^\W_]{14}", tail)) and looks_random(tail))
+    return _any_value(found)
 
 
 def _flag_value(found: re.Match[str]) -> bool:
     """`--token abc` holds a secret; "the --token flag" does not."""
-    prose = ("flag", "option", "argument", "is", "to", "and", "or", "for", "with")
-    return _any_value(found) and found["secret"] not in prose and found["secret"][0] != "-"
+    prose = ("flag", "option", "argument", "is", "to", "and", "or", "for", "with", "TEXT")
+    value = found["secret"]
+    is_syntax = value[0] in "-|\\" or len(value) == 1 or value.startswith(("id=", "KEY="))
+    return _any_value(found) and value not in prose and not is_syntax
+
+
+def _not_a_port(found: re.Match[str]) -> bool:
+    return _flag_value(found) and not re.fullmatch(r"(?:[\d.]+:)*\d{2,5}(?:/\w+)?", unquoted(found))
 
 
 def _assigned(found: re.Match[str]) -> bool:
     """`password: hunter` on a line of its own holds a secret; "bad token: expected" does not."""
-    if not _any_value(found) or _CODE.fullmatch(found["secret"]):
+    written, value = found["secret"], unquoted(found)
+    if is_placeholder(value) or not value[:1].strip() or not any(map(str.isalnum, value)):
         return False
-    if found[0].startswith(f"{found['secret']} = "):
-        return False  # `self.token = token`
-    if found["secret"][0] in "\\\"'":
-        return any(character.isalnum() for character in found["secret"])
-    if "=" in found["sign"] or found[0][:4].lower() == "pass":
-        return not (found["sign"] == ":" and _followed_by_prose(found)) or _not_a_word(found)
-    before = found.string[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
-    return _not_a_word(found) or not (" " in before.strip(" -") or _followed_by_prose(found))
-
-
-def _followed_by_prose(found: re.Match[str]) -> bool:
+    is_quoted = written[-1] in "\"'`"
+    line = found.string[max(0, found.start() - 80) : found.start("sign")].rpartition("\n")[2]
+    # As in an environment, a URL or a flag, and unlike a keyword argument.
+    is_setting = found["sign"] == "=" and not line.endswith(" ") and "(" not in line
+    if is_setting and found["password"] and not is_quoted and line[-2:].isupper():
+        return not re.match(r"[a-z_.]{4,}[(\[]|/[a-z]", value)
+    if (not is_quoted and is_code(written)) or is_location(value):
+        return False
+    value = value if is_quoted else value.rstrip(",;)}")
+    if looks_chosen(value) or looks_random(value):
+        return True
+    if value.replace("_", "").replace(".", "").isdigit():
+        return bool(found["password"]) or len(value) >= 12  # not `max_token = 4096`
+    if re.search(r"(?i)(?<![a-z])(?:password|token|secret|key)(?![a-z])", value):
+        return False  # a label, a message or another variable's name
+    if is_quoted:  # a person chooses a password, but no machine issues the token "invalid"
+        return bool(found["password"]) or (len(value) >= 12 and written[0] != "`")
     after = found.string[found.end() : found.end() + 2]
-    return after[:1] == " " and after[1:].isalpha()
+    is_prose = after[:1] == " " and after[1:] not in ("", "#", "\n", " ")
+    is_variable = written != value or not re.fullmatch(r"[A-Z]?[a-z]+|.*[^\w].*", value)
+    if is_setting:
+        return not is_variable or line[-2:].isupper()
+    is_alone = " " not in line.strip(" -\t*")
+    return not (is_prose or is_variable) and bool(found["password"] or (is_alone and value[5:]))
+
+
+def _follows_its_name(found: re.Match[str]) -> bool:
+    value = unquoted(found)
+    is_label = re.search(r"[a-z]{3}[_./-][a-z]{3}|[A-Z]{2}[_-][A-Z\d]|=[^=]|/|\.\w+:\d", value)
+    return _random(found) or (_chosen(found) and not is_label and not is_digest(value))
+
+
+def _is_kubernetes_data(found: re.Match[str]) -> bool:
+    above = found.string[max(0, found.start() - 2000) : found.start()].rpartition("\n---")[2]
+    keys = re.findall(r"(?m)^(\w+):", above)
+    is_data = keys[-1:] in (["data"], ["stringData"]) and "kind: ConfigMap" not in above
+    return is_data and _any_value(found)
+
+
+def _is_near_a_cue(found: re.Match[str]) -> bool:
+    """A random value near a word such as "key", or a chosen one near a word such as "login"."""
+    text, (start, end), value = found.string, found.span("secret"), found["secret"][:200]
+    if _IDENTIFIER.match(value) and not looks_random(value):
+        return False
+    *above, before = text[max(0, start - 4 * _CONTEXT_CHARACTERS) : start].split("\n")
+    before, after = before[-_CONTEXT_CHARACTERS:], text[end : end + _CONTEXT_CHARACTERS]
+    context = _heading(above, before) + before
+    if not (_CUE.search(context) or _LATER_CUE.match(after)):
+        return False
+    if _NO_SECRET_LABEL.search(before[-30:]) or is_location(value) or is_placeholder(value):
+        return False
+    if _DIRECT_NAME.search(before[-50:]) and looks_random(value):
+        return True
+    is_in_a_name = before.endswith(("\\", ".")) or re.match(r"\.[a-z]|[(\[]", after)
+    if is_in_a_name or is_digest(value) or _IDENTIFIER.match(value):
+        return False
+    is_quoted = before.endswith(('"', "'")) and after.startswith(before[-1])
+    return looks_random(value) or (
+        looks_chosen(value)
+        and not re.search(r"[_/%-]", value)
+        and (is_quoted or not re.search(r"[{};]|\w\(| = ", before + after.partition("\n")[0]))
+        and bool(_LOGIN_CUE.search(context) or _DIRECT_NAME.search(before[-50:]))
+    )
+
+
+def _heading(above: list[str], before: str) -> str:
+    """The earlier lines that label a value: a table's header, or the name of a lone value."""
+    if before.lstrip().startswith("|") or "," in before:
+        return "".join(filter(_SECRET_COLUMN.search, above))
+    if _ONLY_SYNTAX.fullmatch(before):
+        labels = [line for line in above if re.search(r"[a-zA-Z]{3}", line)]
+        return " ".join(labels[-3 if "default" in before else -1 :])[-2 * _CONTEXT_CHARACTERS :]
+    return ""
 
 
 class Shape(NamedTuple):
+    """A pattern with a group named `secret`, and a test of each match."""
+
     hints: tuple[str, ...]  # only the lines that hold one of these are searched
     pattern: re.Pattern[str]
     holds_secret: Callable[[re.Match[str]], bool] = _any_value
-    is_multiline: bool = False
+    is_multiline: bool = False  # the whole text is searched
+    starts: re.Pattern[str] | None = None  # it is tried only where this matches the lowered text
 
 
-_NAME_HINTS = ("pass", "pw", "_pat", ".pat", "-pat", "secret", "token", "credential", "key", "auth")
+def _option(programs: str, flags: str, test: Callable[[re.Match[str]], bool]) -> Shape:
+    """An option that takes a secret when it is given to one of these programs."""
+    names = programs.split(", ")
+    pattern = rf"\b(?:{'|'.join(names)}){_SAME_COMMAND}\s(?:{flags}){_VALUE}"
+    return Shape(tuple(names), re.compile(pattern), test)
+
+
 SHAPES = (
     Shape(
         ("private key",),
@@ -114,6 +235,7 @@ SHAPES = (
             r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,60}-----"
             r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{8,}+|[\w-]++: [\w,-]++))*+))"  # it was cut short
         ),
+        lambda found: len(found["secret"]) > 50,
         is_multiline=True,
     ),
     Shape(
@@ -126,68 +248,107 @@ SHAPES = (
         is_multiline=True,
     ),
     Shape(
-        ("",),
-        re.compile(rf"(?<![A-Za-z0-9])(?P<secret>{'|'.join(_TOKEN_FORMATS)})"),
+        ("private-lines",),  # PuTTY
+        re.compile(r"Private-Lines: \d+\s+(?P<secret>(?:[A-Za-z0-9+/=]{8,}+\s)++)"),
         is_multiline=True,
     ),
-    Shape(("://",), re.compile(r"://[^\s/:]{0,128}:(?P<secret>[^\s/]{1,256})@")),
+    Shape(("",), TOKEN, _is_token, is_multiline=True),
+    # URLs
+    Shape(("://",), re.compile(r'://[^\s/:"\[]{0,128}:(?P<secret>[^\s/"]{1,256})@')),
     Shape(
         ("://",),
-        re.compile(r"://[\w.-]{1,64}:(?!\d+[/?#])(?P<secret>[^\s@]{1,128})@(?=[\w.-]{1,255})"),
+        re.compile(r'://[\w.-]{1,64}:(?!\d+[/?#])(?P<secret>[^\s@"]{1,128})@(?=[\w.-]{1,255})'),
     ),
-    Shape(("://",), re.compile(r"https?://(?P<secret>[\w-]{20,256})@")),
+    Shape(("://",), re.compile(r"https?://(?P<secret>[\w!-]{10,256}+):?@"), _chosen),
+    Shape(
+        ("@",),  # without a scheme, as Go's and Oracle's drivers take them
+        re.compile(r"(?<![\w./:-])\w{1,64}+[:/](?P<secret>[\w!#$%^&*+.-]{6,128}+)@(?!sha\d)[a-z]"),
+        _follows_its_name,
+    ),
+    Shape(
+        ("sig", "key=", "code="),
+        re.compile(r"(?i)[?&](?:key|code|sig|(?:x-amz-)?signature)=(?P<secret>[\w%+/=.-]{16,}+)"),
+        _chosen,
+    ),
+    # Headers
     Shape(
         ("authorization", "cookie"),
         re.compile(
             r"""(?i)(?:authorization["']?: ?["']?(?:basic|bearer|token|digest|bot) |cookie: ?"""
-            r"""(?=[\w.-]{1,64}=))(?P<secret>[^\s"']++(?:(?<=;) [^\s"']++)*+)"""
+            r"""(?=[\w.-]{1,64}=))(?P<secret>[^\s"'`]++(?:(?<=;) [^\s"']++)*+)"""
         ),
     ),
-    Shape(("bearer",), re.compile(r"(?i)\bbearer (?P<secret>[\w.~+/=-]{12,}+)"), _not_a_word),
     Shape(
-        ("sig", "key="),
-        re.compile(r"(?i)[?&](?:key|sig|(?:x-amz-)?signature)=(?P<secret>[\w%+/=.-]{16,}+)"),
+        ("authorization", "bearer"),
+        re.compile(
+            r"""(?i)(?:authorization["']?[:=,] ?["']?(?:[a-z-]{2,20} )?|\bbearer )"""
+            r"(?P<secret>[\w.~+/=-]{8,}+)"
+        ),
+        _chosen,
     ),
+    # Commands
     Shape(
-        ("--",),
-        re.compile(rf"(?i)(?<![\w-])--(?=\w)[\w-]{{0,32}}?{_SECRET_NAME} +{_VALUE}"),
+        ("--", "-pass", "-store", "-key", "-token", "-secret", "-newp", "-srcp", "-destp"),
+        re.compile(
+            rf"(?i)(?<![\w-])-(?:-(?=\w)[\w-]{{0,32}}?|store|key|new|src|dest)?{_NAME}{_SPACE}{_VALUE}"
+        ),
+        _flag_value,
+    ),
+    _option("mysql, mariadb", r"-p(?!\s)", _any_value),
+    _option(
+        "sshpass, login, mongo, twine, mosquitto_, smbmap",
+        rf"-p(?:{_SPACE}|(?![a-z]))",
+        _not_a_port,
+    ),
+    _option("sqlcmd, bcp, ipmitool, mosquitto_, zip, unzip", rf"-P(?:{_SPACE})?", _not_a_port),
+    _option("redis-cli, valkey-cli", rf"(?:-a|--pass){_SPACE}", _flag_value),
+    _option("ldap, add-generic-password, add-internet-password", rf"-w{_SPACE}", _flag_value),
+    _option("ssh-keygen, openssl, 7z, rar", rf"-[NPk]{_SPACE}|-p(?!ass|ub|key)", _chosen),
+    _option("curl", rf"""-[a-zA-Z]{{0,6}}u{_SPACE}["']?(?=[^\s:]{{8,256}}+:["']?\s)""", _chosen),
+    _option("gh secret set", "-b ?|--body[ =]", _any_value),
+    _option("curl", rf"""(?:-b|--cookie){_SPACE}["']?[\w.-]{{1,64}}=""", _any_value),
+    _option(
+        "curl, http, xh, smbclient",
+        rf"""(?:-[a-zA-Z]{{0,6}}[uU]|-a|--(?:proxy-)?user|--auth)(?:=|{_SPACE})?["']?[^\s:%]{{0,128}}[:%](?!//)""",
         _flag_value,
     ),
     Shape(
-        ("mysql", "mariadb"), re.compile(rf"\b(?:mysql|mariadb){_SAME_COMMAND} -p(?!\s){_VALUE}")
+        (" -",),  # the letters that programs most often take a password with
+        re.compile(
+            rf"""\s-[a-zA-Z]{{0,5}}?[pPwkKauUt](?:=|{_SPACE})?["']?(?P<secret>[^\s"':]++)"""
+        ),
+        _random,
+    ),
+    Shape(("pass:",), re.compile(rf"\s-pass(?:in|out|word)? pass:{_VALUE}")),
+    Shape(
+        ("htpasswd", "rabbitmqctl"),
+        re.compile(
+            r"\b(?:htpasswd (?:-\w{1,8} ){1,4}(?:\S{1,255} ){1,2}"
+            rf"|rabbitmqctl (?:add_user|change_password) \S{{1,255}} ){_VALUE}"
+        ),
+        _chosen,
     ),
     Shape(
-        ("sshpass", " login", "mongo"),
-        re.compile(rf"\b(?:sshpass|login|mongo(?:sh|dump|restore)?)\b{_SAME_COMMAND} -p ?{_VALUE}"),
-    ),
-    Shape(("redis-cli",), re.compile(rf"\bredis-cli{_SAME_COMMAND} (?:-a|--pass) {_VALUE}")),
-    Shape(("pass:",), re.compile(rf" -pass(?:in|out|word)? pass:{_VALUE}")),
-    Shape(
-        ("htpasswd",),
-        re.compile(rf"\bhtpasswd (?:-\w{{1,8}} ){{1,4}}(?:\S{{1,255}} ){{2}}{_VALUE}"),
-        _not_a_word,
-    ),
-    Shape(
-        ("gh secret",), re.compile(rf"\bgh secret set{_SAME_COMMAND} (?:-b ?|--body[ =]){_VALUE}")
-    ),
-    Shape(
-        ("-stdin", "--with-token", "sudo -s", "chpasswd", "secret"),
+        ("-stdin", "--with-token", "sudo -s", "passwd", "secret"),
         re.compile(
             rf"\b(?:echo(?: -n)?|printf(?: \S?%s\S{{0,3}})?) "
             rf"(?P<secret>{_QUOTED}|[^\s|]{{1,4096}}+) ?\|{_SAME_COMMAND}"
-            r"(?:--(?:password|token)-stdin|--with-token|sudo -S|chpasswd"
-            r"|secret (?:set|create|put))"
+            r"(?:--(?:password|token)-stdin|--with-token|sudo -S|passwd|secrets? (?:set|create|put))"
         ),
     ),
     Shape(
-        ("curl",),
-        re.compile(rf"""\bcurl{_SAME_COMMAND} (?:-u ?|--user[ =])["']?[^\s:]{{0,128}}:{_VALUE}"""),
-    ),
-    Shape(
-        ("password", "identified", "secret_access_key"),
+        ("env ", "set ", "setx "),  # Dockerfiles, fish, csh and cmd, which need no `=`
         re.compile(
-            rf"(?i)\b(?:password|identified by|aws_secret_access_key) "
-            rf"(?P<secret>{_QUOTED}|[\w/+]{{40}}\b)"
+            rf"\b(?:ENV|set(?:env|x| -\w{{1,4}})) [A-Z\d_]{{0,40}}?(?i:{_NAME}){_SPACE}{_VALUE}"
+        ),
+        _flag_value,
+    ),
+    # Files and code
+    Shape(
+        ("password", "identified"),
+        re.compile(
+            rf"(?:\bPASSWORD|(?i:with password|identified (?:with \w{{1,40}} )?by)) "
+            rf"(?!`)(?P<secret>{_QUOTED})"
         ),
     ),
     Shape(
@@ -196,35 +357,58 @@ SHAPES = (
         is_multiline=True,
     ),
     Shape(
-        _NAME_HINTS,
-        re.compile(
-            rf"""(?i){_SECRET_NAME}(?:\\?["']\]?)?[ \t]{{0,8}}(?P<sign>=>|:=|=(?!=)|:(?!:))"""
-            rf"""[ \t]{{0,8}}{_VALUE}"""
-        ),
-        _assigned,
+        (":5432:", ":*:"),  # .pgpass
+        re.compile(r""":(?:5432|\*):[\w*-]{1,64}:[\w*-]{1,64}:(?P<secret>[^\s"']++)"""),
     ),
     Shape(
-        ("_key",),
-        re.compile(rf"(?<!PUBLIC)(?<!CACHE)_KEY[\"']?(?: ?= ?|: ){_VALUE}"),
-        _looks_random,
-    ),
-    Shape(
-        ("</",),
-        re.compile(rf"(?i)<[\w.:-]{{0,32}}?{_SECRET_NAME}>(?P<secret>[^<\n]{{1,4096}}+)</"),
-    ),
-    Shape(
-        ("value",),  # a name and its value, as Kubernetes and .NET list them
-        re.compile(
-            rf"""(?i){_SECRET_NAME}["']?,?\s{{1,40}}+["']?value["']?(?:: ?|=){_VALUE}""",
-        ),
+        ("kind: secret",),  # every value of a Kubernetes secret
+        re.compile(rf"(?m)^ {{2,8}}[\w.-]{{1,64}}: {_VALUE}"),
+        _is_kubernetes_data,
         is_multiline=True,
     ),
     Shape(
-        ("pass", "secret", "token", "key"),
+        _NAME_HINTS,
         re.compile(
-            r"(?i)\b(?:password|passphrase|secret|token|api key)(?: for [\w .-]{1,40}?)? is:? "
-            r"(?P<secret>(?=\S{0,64}?\d)(?=\S{0,64}?[a-z])\S{6,}+)"
+            rf"""(?i){_NAME}(?:\\?["'`]\]?|\*\*)?"""
+            r"(?:(?:: ?| )&?(?:str|string|bytes|secretstr|optional\[str\])\??(?= ?=))?[ \t]{0,40}+"
+            r"(?P<sign>=>|[:?]=|:-(?=\S)|=(?![=~])|:(?!:))(?:\*\*(?= ))?"
+            rf"(?:[ \t]*+[|>][+-]?\r?\n\s{{1,40}}+|{_SPACE})?{_VALUE}"
         ),
+        _assigned,
+        starts=_NAME_START,
+    ),
+    Shape(
+        ("</",),
+        re.compile(rf"(?i)<[\w.:-]{{0,32}}?{_NAME}>(?P<secret>[^<\n]{{1,4096}}+)</"),
+    ),
+    Shape(
+        ("value",),  # a name and its value, as Kubernetes and .NET list them
+        re.compile(rf"""(?i){_NAME}["']?,?\s{{1,40}}+["']?(?P<sign>value)["']?(?:: ?|=){_VALUE}"""),
+        _assigned,
+        starts=_NAME_START,
+    ),
+    # Any other syntax, and prose
+    Shape(
+        _NAME_HINTS,
+        re.compile(
+            rf"(?i){_LOOSE_NAME}(?-i:(?:_[A-Z]{{1,12}}){{0,2}})(?:[^\w\n]{{1,6}}+{_FILLER}\b){{0,4}}"
+            r"""(?:[\s:=,(){|>?"'`*\\\[\]→–—]|-(?=[\s>])){1,40}+"""
+            r"""(?=(?P<secret>(?<=["'`])[!#-&(-\[\]-_a-~]{6,256}+(?=[\\"'`])"""
+            rf"|(?a:[{_MIXED}][.@=?{_MIXED}]{{4,256}}[={_MIXED}](?<!\*)(?![\w(\[→]))))"
+        ),
+        _follows_its_name,
+        starts=_NAME_START,
+    ),
+    Shape(
+        ("",),
+        re.compile(
+            rf"(?<![{_MIXED}])(?=[{_MIXED}]{{8}})"
+            r"(?=[A-Za-z_+/~!@#$%^&*-]*+\d|(?:[a-z]{0,4}+[A-Z]++){4})"  # passes over words quickly
+            rf"(?P<secret>[{_MIXED}]++(?:@[\w!#$%^&*]++(?![.:/]))?(?:==?(?![\w\"']\w))?)",
+            re.ASCII,
+        ),
+        _is_near_a_cue,
+        is_multiline=True,
     ),
 )
-SECRET_KEY = re.compile(rf"(?i)(?:{_SECRET_NAME}|authorization|cookie)$")
+SECRET_KEY = re.compile(rf"(?i)(?:{_NAME}|authorization|cookie)$")

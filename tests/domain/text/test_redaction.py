@@ -1,5 +1,8 @@
 """Every secret here is put together at run time, so that no scanner takes it for a real one."""
 
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +26,8 @@ TOKENS = [
     ),
     *(f"eyJ{MIXED[:20]}.eyJ{MIXED[:40]}.{MIXED[:43]}", "123456789:AA" + MIXED[:33]),
     *("AGE-SECRET-KEY-1" + UPPER[:58], "tskey-auth-" + MIXED[:30], "lin_api_" + MIXED[:40]),
+    *("ABSK" + MIXED + MIXED, "abc8Q~" + MIXED[:34], f"{MIXED[:14]}.atlasv1.{MIXED[:67]}"),
+    *("HRKU-AA" + MIXED[:58], "ops_eyJ" + MIXED, "pul-" + HEX[:40], "fo1_" + MIXED[:43]),
 ]
 FRAMES = [
     "postgres://app:{}@db.internal/shop",
@@ -105,6 +110,19 @@ LOOK_ALIKES = [
     "SORT_KEY=created_at",
     "echo $TOKEN | docker login --password-stdin",
     "\x1b[31mno secret here\x1b[0m",
+    "mongo -p 27017:27017",
+    "max_token = 4096",
+    "git switch sk-1234-fix-the-login-redirect",
+    "  id-token: write",
+    "the login key is a secp256k1 key, hashed with sha256",
+    "fixed the login in " + HEX[:40],
+    "auth failed for request id " + MIXED[:20],
+    "let private_key = vec![0u8; 32];",
+    "expect(first.privateKey).toEqual(second2.privateKey);",
+    "Authorization: Bearer YOUR_TOKEN",
+    "password: 'Enter your password'",
+    "the token is read in src/auth/v2.ts:404-410",
+    "PASSWORD_FILE=/run/secrets/db1",
 ]
 
 
@@ -119,6 +137,20 @@ def test_a_secret_is_known_by_its_place(frame):
     assert "Tr0ub4dor" not in redacted
     assert redacted[:6] == frame.format("")[:6]
     assert redact(redacted) == redacted
+
+
+def test_a_secret_is_known_in_any_syntax():
+    places = json.loads(Path(__file__).with_name("secret_places.json").read_bytes())
+    random = ["q7Zk2LmX9" + "pRt4Vw8", HEX[:32]]
+    values = {"any password": [*random, "hunter2" + "go"], "random values only": random}
+    leaks = [
+        (place, value)
+        for kind in places
+        for place in places[kind]
+        for value in values[kind]
+        if value in redact(place.replace("@@", value, 1))
+    ]
+    assert leaks == []
 
 
 @pytest.mark.parametrize("text", LOOK_ALIKES)
