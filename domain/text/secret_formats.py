@@ -16,7 +16,8 @@ _PREFIXES = """
 _SHORT_PREFIXES = """
     sk[-_] sk-(?:proj|ant|or|svcacct|admin)- key- npm_ hf_ api_org_ gsk_ r8_ lin_(?:api|oauth)_
     sbp_ ntn_ secret_ gl(?:sa|c)_ pplx- xai- nvapi- csk- tvly- pcsk_ fw_ re_ rnd_ nf[pcoub]_
-    vc[pkiar]_ figd_ bkua_ ph[xs]_ npg_ napi_ pnu_ pul- rdme_ ico- p8e- sgp_ tk-us- fo1_ fm[12][ar]?_
+    vc[pkiar]_ figd_ bkua_ ph[xs]_ npg_ napi_ pnu_ pul- rdme_ ico- p8e- sgp_ tk-us- fo1_
+    fm[12][ar]?_
     shp(?:at|ca|pa|ss)_ do[opr]_v1_ dapi v1\\.0- pat-(?:na|eu)\\d- [ps]at\\. sl\\.
 """
 _WHOLE = (

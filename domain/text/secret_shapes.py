@@ -50,10 +50,15 @@ _NAME_START = re.compile(
     r"|cred|client|encryption|master|license|requirepass|rootpw|bindpw|_key"
 )
 # Also words that name a secret only when a likely value follows.
-_LOOSE_NAME = rf"(?:{_NAME}|api key|(?<!public)(?<!primary)(?<!cache)_key|(?<![a-z])(?:pass|pwd|pw|creds|auth)|(?-i:(?<=[a-z])(?:Pass|Pwd)|PASS))"
+_LOOSE_NAME = (
+    rf"(?:{_NAME}|api key|(?<!public)(?<!primary)(?<!cache)_key"
+    r"|(?<![a-z])(?:pass|pwd|pw|creds|auth)|(?-i:(?<=[a-z])(?:Pass|Pwd)|PASS))"
+)
 _FILLER = (
-    r"(?:is|s|was|are|be|to|now|set|of|use|it|it's|its|still|just|here|will|should|as|the|value|changed"
-    r"|reset|str|string|default|cdata|below|follows|(?:for|on|of)(?: [\w.@'-]{1,30}){1,4}?(?= is| to|:| =))"
+    r"(?:is|s|was|are|be|to|now|set|of|use|it|it's|its|still|just|here|will|should|as|the"
+    r"|value|changed"
+    r"|reset|str|string|default|cdata|below|follows"
+    r"|(?:for|on|of)(?: [\w.@'-]{1,30}){1,4}?(?= is| to|:| =))"
 )
 
 _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"  # in a command, whose line may be continued
@@ -63,7 +68,8 @@ _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?"
 
 _CUE = re.compile(
     r"(?i)pass(?:word|wd|phrase|code)|secret|token(?!s|iz)|credential|bearer|psk|cookie|pgpass"
-    r"|log ?in|sign[ -]?in|auth(?!or\b|ors)|api.?key|identified|hmac|dsn|webhook|securestring|pw\b|密码|密钥"
+    r"|log ?in|sign[ -]?in|auth(?!or\b|ors)|api.?key|identified|hmac|dsn|webhook"
+    r"|securestring|pw\b|密码|密钥"
     r"|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:key|pass|pwd?|creds?|pat|admin|root|user(?:name)?|salt"
     r"|connect|jwt|sid|sess(?:ion)?id|sig)(?-i:(?![a-z]))"
 )
@@ -72,11 +78,13 @@ _LOGIN_CUE = re.compile(
     r"|securestring|\b(?:admin|root)\b|connect(?:ion)?\(|/user:|密码)"
 )
 _LATER_CUE = re.compile(
-    r"(?i)\W{1,6}(?:(?:as|is|for) (?:[\w-]{1,20} ){0,3}|[#/]{1,2} ?(?:\w{1,20} ){0,2}|>\W*[\w./-]{0,30}?)"
+    r"(?i)\W{1,6}(?:(?:as|is|for) (?:[\w-]{1,20} ){0,3}|[#/]{1,2} ?(?:\w{1,20} ){0,2}"
+    r"|>\W*[\w./-]{0,30}?)"
     r"(?:password|secret|token|key)"
 )
 _NO_SECRET_LABEL = re.compile(
-    r"(?i)(?:(?<!session)(?<!sess)(?<!\bs)(?<![a-z]{2}val)id|ids|sha\d*|hash|digest|checksum|commit|etag"
+    r"(?i)(?:(?<!session)(?<!sess)(?<!\bs)(?<![a-z]{2}val)id|ids|sha\d*|hash|digest"
+    r"|checksum|commit|etag"
     r"|pub(?:lic|lishable)?[ _-]?key|(?:cache|primary|foreign|sort|partition|idempotency)[ _-]?key"
     r"|fingerprint|address|name|file|path|version|branch|integrity|base64|ssh-\w+|request|mint)"
     r"\W{1,6}\Z"
@@ -85,7 +93,8 @@ _DIRECT_NAME = re.compile(rf"(?i)(?:{_NAME}|_key|api key|bearer|authorization)\W
 _SECRET_COLUMN = re.compile(r"(?i)(?:^|[|,]) *(?:password|secret|token|api key) *(?:[|,]|$)")
 _ONLY_SYNTAX = re.compile(r"\W*+(?:(?:value|default|string)\W*+)?")
 _IDENTIFIER = re.compile(
-    r"[a-z]{2,12}[_-]|[A-Z]+_[A-Z]+_|.*[a-z]{4}[/_-]|[A-Za-z]+/[\d.]+$|0x.{1,16}$|.*%[\dA-F]{2}.*%|[/_$#&*-]"
+    r"[a-z]{2,12}[_-]|[A-Z]+_[A-Z]+_|.*[a-z]{4}[/_-]|[A-Za-z]+/[\d.]+$"
+    r"|0x.{1,16}$|.*%[\dA-F]{2}.*%|[/_$#&*-]"
 )
 _MIXED = r"\w+/~!#$%^&*-"
 _CONTEXT_CHARACTERS = 80
@@ -290,7 +299,8 @@ SHAPES = (
     Shape(
         ("--", "-pass", "-store", "-key", "-token", "-secret", "-newp", "-srcp", "-destp"),
         re.compile(
-            rf"(?i)(?<![\w-])-(?:-(?=\w)[\w-]{{0,32}}?|store|key|new|src|dest)?{_NAME}{_SPACE}{_VALUE}"
+            rf"(?i)(?<![\w-])-(?:-(?=\w)[\w-]{{0,32}}?|store|key|new|src|dest)?"
+            rf"{_NAME}{_SPACE}{_VALUE}"
         ),
         _flag_value,
     ),
@@ -309,7 +319,8 @@ SHAPES = (
     _option("curl", rf"""(?:-b|--cookie){_SPACE}["']?[\w.-]{{1,64}}=""", _any_value),
     _option(
         "curl, http, xh, smbclient",
-        rf"""(?:-[a-zA-Z]{{0,6}}[uU]|-a|--(?:proxy-)?user|--auth)(?:=|{_SPACE})?["']?[^\s:%]{{0,128}}[:%](?!//)""",
+        rf"""(?:-[a-zA-Z]{{0,6}}[uU]|-a|--(?:proxy-)?user|--auth)(?:=|{_SPACE})?"""
+        rf"""["']?[^\s:%]{{0,128}}[:%](?!//)""",
         _flag_value,
     ),
     Shape(
@@ -333,7 +344,8 @@ SHAPES = (
         re.compile(
             rf"\b(?:echo(?: -n)?|printf(?: \S?%s\S{{0,3}})?) "
             rf"(?P<secret>{_QUOTED}|[^\s|]{{1,4096}}+) ?\|{_SAME_COMMAND}"
-            r"(?:--(?:password|token)-stdin|--with-token|sudo -S|passwd|secrets? (?:set|create|put))"
+            r"(?:--(?:password|token)-stdin|--with-token|sudo -S|passwd"
+            r"|secrets? (?:set|create|put))"
         ),
     ),
     Shape(
@@ -391,7 +403,8 @@ SHAPES = (
     Shape(
         _NAME_HINTS,
         re.compile(
-            rf"(?i){_LOOSE_NAME}(?-i:(?:_[A-Z]{{1,12}}){{0,2}})(?:[^\w\n]{{1,6}}+{_FILLER}\b){{0,4}}"
+            rf"(?i){_LOOSE_NAME}(?-i:(?:_[A-Z]{{1,12}}){{0,2}})"
+            rf"(?:[^\w\n]{{1,6}}+{_FILLER}\b){{0,4}}"
             r"""(?:[\s:=,(){|>?"'`*\\\[\]→–—]|-(?=[\s>])){1,40}+"""
             r"""(?=(?P<secret>(?<=["'`])[!#-&(-\[\]-_a-~]{6,256}+(?=[\\"'`])"""
             rf"|(?a:[{_MIXED}][.@=?{_MIXED}]{{4,256}}[={_MIXED}](?<!\*)(?![\w(\[→]))))"

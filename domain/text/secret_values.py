@@ -4,19 +4,23 @@ import re
 
 _PLACEHOLDER = re.compile(
     r"""(?ix) \$\{?[a-z_]+\}? | (?-i:\$[A-Z_][A-Z\d_]*) | \$\d | \$[{(].* | \$env:\w+ | [\#%]?\{.*
-    | <[\w ./-]*>? | %[a-z] | %\w+% | %\(\w+\)s | [*•x.…_-]+ | .*\[redacted.* | [\w-]*(?:\.{3}|…|x{4,}|\*{3,})
-    | (?:your|my|insert|paste)[_ -].* | .*[_ -]here | [ .]*redacted.* | (?-i:[A-Z_]*(?:TOKEN|KEY|PASSWORD|SECRET)) | op://.*
+    | <[\w ./-]*>? | %[a-z] | %\w+% | %\(\w+\)s | [*•x.…_-]+
+    | .*\[redacted.* | [\w-]*(?:\.{3}|…|x{4,}|\*{3,})
+    | (?:your|my|insert|paste)[_ -].* | .*[_ -]here | [ .]*redacted.*
+    | (?-i:[A-Z_]*(?:TOKEN|KEY|PASSWORD|SECRET)) | op://.*
     | none | null | nil | true | false | yes | no | on | off | undefined | required | optional
     | str | string | bytes | int | bool | boolean | number | any | text | """
 )
 _CODE = re.compile(
-    r"[&*!]?[A-Za-z_](?:\w|\??\.|::|->)*+(?:[(\[{<][\w.&*$]*(?:[)\]}<>,;(\[.:=].*)?|![(\[].*)(?<![a-z]\d)"
+    r"[&*!]?[A-Za-z_](?:\w|\??\.|::|->)*+"
+    r"(?:[(\[{<][\w.&*$]*(?:[)\]}<>,;(\[.:=].*)?|![(\[].*)(?<![a-z]\d)"
     r"|[&*!]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,3}[A-Za-z_]*)+[!?]?[,;)}]*"
     r"|\w+(?:![(\[]|::\w+\().*|[(\[{&].*|[a-z]\..*"
 )
 _TERM = re.compile(
     r"(?i)(?:sha|md|base|b|utf|aes|rsa|[ehpr]s|ed|x|secp|p|argon|pbkdf|oauth|pkcs|u?int|float|web"
-    r"|blake|bip|erc|eip|rfc|iso|ipv|http|tls|fido|auth|chacha|poly|python|[isuv])[-_]?\d{1,5}(?!\d)"
+    r"|blake|bip|erc|eip|rfc|iso|ipv|http|tls|fido|auth|chacha|poly|python|[isuv])"
+    r"[-_]?\d{1,5}(?!\d)"
     r"(?:[kr]1)?|[21](?:fa|password)|e2e|k8s|i18n"
 )
 _LOCATION = re.compile(
