@@ -61,7 +61,7 @@ def read_text(path: str) -> str | Reason:
     if len(data) > MAX_FILE_BYTES:
         return Reason.TOO_LARGE
     text = decode(data)
-    return Reason.BINARY if is_binary(text) else text
+    return Reason.BINARY if is_binary(text) else text.replace("\0", "")
 
 
 def read_content(path: str, kind: FileKind) -> str | Reason:

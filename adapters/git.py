@@ -2,13 +2,14 @@
 
 A repository's own configuration can name programs: filters, text converters, a file-system
 monitor, a signature checker, a transport for missing objects. Watching a folder must not run
-them, so only `rev-list` and `cat-file` are used, which touch neither the index nor the work
-tree, and every transport is forbidden.
+them, so only `rev-list`, `rev-parse` and `cat-file` are used, which touch neither the index nor
+the work tree, and every transport is forbidden.
 """
 
+import hashlib
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..base.decoding import decode
@@ -79,6 +80,48 @@ def _committed_texts(work_tree: str, paths: Sequence[str]) -> dict[str, str]:
         end = start + length
         texts[path] = decode(output[start:end])
     return texts
+
+
+def written_by_git(work_tree: str, texts: Mapping[str, str]) -> set[str]:
+    """The paths whose text git held before the file did, as after a checkout, merge or stash.
+
+    Git writes a file before it moves `HEAD`, and a stash never moves it, but whatever it writes
+    is among its objects first. An object that is younger than its file came from `git add`.
+    """
+    candidates = [(path, name) for path, text in texts.items() for name in _blob_names(text)]
+    asked = "".join(f"{name}\n" for _, name in candidates).encode()
+    try:
+        answers = _git(work_tree, "cat-file", "--batch-check", stdin=asked).splitlines()
+        held = [
+            one for one, answer in zip(candidates, answers, strict=False) if b" blob " in answer
+        ]
+        found = _git(work_tree, "rev-parse", "--git-path", "objects") if held else b""
+    except GitFailed:
+        return set()
+    objects = os.path.join(work_tree, os.fsdecode(found.removesuffix(b"\n")))
+    return {
+        path
+        for path, name in held
+        if _modified_at(os.path.join(objects, name[:2], name[2:])) <= _modified_at(path)
+    }
+
+
+def _blob_names(text: str) -> set[str]:
+    """What git would call `text`, with either line end and in either kind of repository."""
+    contents = {text.encode(), text.replace("\n", "\r\n").encode()}
+    return {
+        hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest()
+        for algorithm in ("sha1", "sha256")
+        for content in contents
+    }
+
+
+def _modified_at(path: str) -> int:
+    """Zero for a file that is not there, such as an object that lies in a pack."""
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
 
 
 def head_stamp(work_tree: str) -> tuple[int, int] | None:

@@ -31,9 +31,9 @@ def ascii_lines(data: bytes) -> list[bytes]:
 
 
 def is_binary(text: str) -> bool:
-    """Whether `text` came from a file that holds none."""
+    """Whether `text` came from a file that holds none. A stray NUL or two does not make it so."""
     sample = text[:8192]
-    return "\0" in sample or sum(map(sample.count, _CONTROLS)) > len(sample) / 20
+    return sample.count("\0") > 8 or sum(map(sample.count, _CONTROLS)) > max(2, len(sample) / 20)
 
 
 def escaped(name: str) -> str:

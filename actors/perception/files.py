@@ -61,7 +61,9 @@ class FileReader:
         self._batch = batch
         self._locate = cache(Locator(self._scope).locate)
         self._repository = cache(repository_of)
+        self._read = cache(read_content)
         self._committed = cache(self._committed_in)
+        self._written_by_git = cache(self._written_by_git_in)
 
     def read(self, event: FileEvent) -> tuple[FileEvent, FileFacts | Rejection]:
         """The event as it may be recorded, and its content or rejection."""
@@ -125,7 +127,7 @@ class FileReader:
         path, moved_from = observation.path, observation.moved_from
         if observation.change == "deleted":
             return DocumentsRemoved((path,)) if kind is FileKind.DOCUMENT else Reason.DELETED
-        text = read_content(path, kind)
+        text = self._read(path, kind)
         if isinstance(text, Reason):
             stale = [moved_from, None if text in INACCESSIBLE or kind is FileKind.SOURCE else path]
             return DocumentsRemoved(tuple(filter(None, stale)), text) if any(stale) else text
@@ -140,7 +142,7 @@ class FileReader:
     def _source(self, observation: FileObservation, text: str) -> SourceSaved | Reason:
         path, folder = observation.path, observation.folder
         before = self._committed(folder.work_tree).get(path) if folder.work_tree else None
-        if before == text:  # as after a checkout, a rebase or a pull
+        if before == text or (folder.work_tree and path in self._written_by_git(folder.work_tree)):
             return Reason.UNCHANGED
         shown = path.removeprefix(f"{folder.project}/") if folder.project else path
         # Redacted whole, since the changed lines alone may not show that they lie in a secret.
@@ -150,6 +152,14 @@ class FileReader:
 
     def _committed_in(self, work_tree: str) -> dict[str, str]:
         """The committed text of every source file in the batch, in one call to git."""
+        return git.committed_texts(work_tree, self._sources_in(work_tree))
+
+    def _written_by_git_in(self, work_tree: str) -> set[str]:
+        read = {path: self._read(path, FileKind.SOURCE) for path in self._sources_in(work_tree)}
+        texts = {path: text for path, text in read.items() if not isinstance(text, Reason)}
+        return git.written_by_git(work_tree, texts)
+
+    def _sources_in(self, work_tree: str) -> list[str]:
         observations = []
         for event in (arrived.event for arrived in self._batch):
             if isinstance(event, FileObserved):
@@ -157,8 +167,7 @@ class FileReader:
             elif isinstance(event, FileChanged) and (place := self._place_of(event)):
                 observations.append(self._observation_of(event, *place))
         sources = (one for one in observations if one.kind is FileKind.SOURCE)
-        paths = {one.path for one in sources if one.folder.work_tree == work_tree}
-        return git.committed_texts(work_tree, sorted(paths))
+        return sorted({one.path for one in sources if one.folder.work_tree == work_tree})
 
     def _commit(self, event: CommitSeen) -> tuple[CommitSeen, FileFacts]:
         text = redact(event.message)[:_MAX_COMMIT_CHARACTERS].strip()

@@ -17,6 +17,8 @@ _GRACE_SECONDS, _LONGEST_GRACE_SECONDS = 1.0, 20.0
 _RETRY_SECONDS = 2.5
 # A source file that overruns the debounce this often is a program's state, not someone's edits.
 _MAX_TIMES_OVERDUE = 2
+# A root that vanishes this soon after this many deletions in it was being deleted, not moved.
+_DELETING_SECONDS, _DELETING_DOCUMENTS = 30.0, 3
 _DOCUMENTS_PER_BATCH = 16
 
 
@@ -44,6 +46,7 @@ class ChangeDetector:
         self._unconfirmed: set[str] = set()  # missing, but not yet known to be deleted
         self._grace_began = self._grace_ends = 0.0
         self._remounted: set[str | None] = set()  # volumes whose files have turned up on another
+        self._deleting: dict[str, tuple[Folder, int, float]] = {}  # by root: how many, and until
 
     @property
     def ready(self) -> int:
@@ -151,7 +154,10 @@ class ChangeDetector:
             del self._refused[path]
 
     def confirm_deletions(
-        self, now: float, above: Callable[[str], tuple[Folder, str | None] | None]
+        self,
+        now: float,
+        above: Callable[[str], tuple[Folder, str | None] | None],
+        exists: Callable[[str], bool],
     ) -> None:
         """Report a missing document as deleted, unless its folder is unreadable or unmounted.
 
@@ -159,6 +165,12 @@ class ChangeDetector:
         """
         if self.ready or now < self._grace_ends:
             return
+        self._deleting = {root: run for root, run in self._deleting.items() if now <= run[2]}
+        deleted_roots = [
+            folder
+            for root, (folder, count, _) in self._deleting.items()
+            if count >= _DELETING_DOCUMENTS and self._unconfirmed and not exists(root)
+        ]
         for path in list(self._unconfirmed):
             trace, kind = self._missing[path]
             self._unconfirmed.discard(path)
@@ -167,8 +179,15 @@ class ChangeDetector:
             elif place := above(path):
                 folder, volume = place
                 if trace.volume in (volume, None) or trace.volume in self._remounted:
-                    self._clear_missing(path)
-                    self._live[path] = FileObservation(path, folder, kind, trace, "deleted")
+                    self._delete(path, folder, now)
+            elif inside := [one for one in deleted_roots if path.startswith(f"{one.root}/")]:
+                self._delete(path, inside[0], now)
+
+    def _delete(self, path: str, folder: Folder, now: float) -> None:
+        trace = self._clear_missing(path)
+        self._live[path] = FileObservation(path, folder, FileKind.DOCUMENT, trace, "deleted")
+        _, count, _ = self._deleting.get(folder.root, (folder, 0, now))
+        self._deleting[folder.root] = folder, count + 1, now + _DELETING_SECONDS
 
     def take(self, *, live_only: bool = False) -> list[FileObservation]:
         """The next batch. Live saves go before a scan's backlog."""

@@ -91,7 +91,7 @@ class Scanner:
                 changes.take(live_only=True) if request.has_room else [], [], now, True
             )
         self.seen_until = changes.reported_until(self._polled_at if self.notifier.polled else now)
-        changes.confirm_deletions(now, tree.nearest_folder)
+        changes.confirm_deletions(now, tree.nearest_folder, os.path.lexists)
         observations = changes.take() if request.has_room else []
         return ScanResult(
             observations, self._moved_heads(), self._next_step(now), self._is_busy(now)

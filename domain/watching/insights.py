@@ -67,7 +67,8 @@ def roots_missing(roots: Sequence[str]) -> Insight:
     return Insight(
         "root_missing",
         escaped(f"Missing or unreadable, and so not watched: {', '.join(roots)}."),
-        "No memory is lost. Bring the folder back, or run `riffle watch remove` on it.",
+        "Its documents are kept, unless they were seen being deleted. "
+        "Bring the folder back, or run `riffle watch remove` on it.",
         lasting=False,
     )
 

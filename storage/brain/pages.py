@@ -28,4 +28,4 @@ def read_page(path: str | Path) -> frontmatter.Page:
         return frontmatter.Page({}, "", "it is over 5 MB")
     if is_binary(text := decode(data)):
         return frontmatter.Page({}, "", "it is not text")
-    return frontmatter.read(text)
+    return frontmatter.read(text.replace("\0", ""))

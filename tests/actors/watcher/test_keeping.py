@@ -1,6 +1,7 @@
 """Documents, changes and commits."""
 
 import os
+import shutil
 import subprocess
 import time
 
@@ -195,6 +196,48 @@ async def test_a_checkout_stores_no_changes(watched, count):
         assert await watched.texts("change") == []
         assert await watched.texts("commit") == ["Add modules", "Start"]
         assert (await service.request("pending"))["items"] == []
+
+
+async def test_a_stash_that_is_applied_is_no_change_but_an_edit_that_is_staged_is(watched):
+    watched.write("stashed.py", "x = 1\n")
+    watched.commit("Start")
+    watched.write("stashed.py", "x = 2\n")
+    watched.git("stash")
+    async with watched():
+        watched.git("stash", "pop")
+        os.utime(watched.write("staged.py", "y = 1\n"), (1, 1))
+        watched.git("add", "staged.py")
+        assert await watched.paths("change") == ["staged.py"]
+
+
+async def test_files_that_git_wrote_before_it_moved_head_are_no_changes(watched):
+    watched.write("a.py", "x = 1\n")
+    watched.commit("Start")
+    watched.git("switch", "-c", "other")
+    watched.write("a.py", "x = 2\n")
+    watched.write("b.py", "y = 2\r\n")
+    watched.commit("Other")
+    watched.git("switch", "main")
+    async with watched():
+        watched.git("read-tree", "-m", "-u", "other")  # the first half of a checkout
+        assert await watched.paths("change") == []
+
+
+async def test_a_root_that_is_deleted_slowly_leaves_none_of_its_documents(watched):
+    files = [watched.write(f"{number}.md", f"Note {number}.") for number in range(8)]
+    async with watched():
+        for file in files[:4]:
+            file.unlink()
+            await trio.sleep(2)
+        shutil.rmtree(watched.root)
+        await trio.sleep(10)
+        assert await watched.paths() == []
+
+
+async def test_a_note_with_a_stray_nul_is_kept(watched):
+    watched.write("a.md", "Deploys go out\0 on Tuesdays.")
+    async with watched():
+        assert await watched.texts() == ["Deploys go out on Tuesdays."]
 
 
 async def test_a_tool_that_rewrites_everything_stores_no_changes_then_or_later(watched):
