@@ -12,8 +12,6 @@ from ..base.decoding import ascii_lines
 from ..base.permissions import private
 from ..config.home import Home
 
-_LOCK_DESCRIPTOR = 9  # the highest that every /bin/sh passes on
-
 
 def take_lock(home: Home) -> int | None:
     """The descriptor that now holds the home's lock, or None if another process has it."""
@@ -74,31 +72,28 @@ def start_in_background(home: Home, *arguments: str) -> bool:
     lock = take_lock(home)
     if lock is None:
         return False
+    if lock <= 2:  # the caller had closed a standard stream, which the child's would replace
+        low, lock = lock, fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 3)
+        os.close(low)
+
+    import subprocess  # slow to import; `os.posix_spawn` lacks `setsid` in conda's and uv's builds
+
+    service = [sys.executable, "-P", "-m", "riffle", "run", f"--lock={lock}", *arguments]
     try:
-        # Above the target, so that the copy made for the child is never the same descriptor.
-        handover = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, _LOCK_DESCRIPTOR + 1)
+        with open(_errors_file(home), "wb", opener=private) as errors:
+            # The shell exits at once, leaving the service to init and no zombie to the caller.
+            # A host waits until its pipes close, so the service inherits nothing but the lock.
+            subprocess.run(
+                ["/bin/sh", "-c", '"$@" &', "sh", *service],
+                env={**os.environ, "RIFFLE_HOME": home.root},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                pass_fds=[lock],
+                start_new_session=True,
+            )
     finally:
         os.close(lock)
-    service = [sys.executable, "-P", "-m", "riffle", "run", f"--lock={_LOCK_DESCRIPTOR}"]
-    create = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-    try:
-        # The shell exits at once, which leaves the service to init and no zombie to the caller.
-        shell = os.posix_spawn(
-            "/bin/sh",
-            ["sh", "-c", '"$@" &', "sh", *service, *arguments],
-            {**os.environ, "RIFFLE_HOME": home.root},
-            file_actions=[
-                *((os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inheritable()),
-                (os.POSIX_SPAWN_DUP2, handover, _LOCK_DESCRIPTOR),
-                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-                (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
-                (os.POSIX_SPAWN_OPEN, 2, _errors_file(home), create, 0o600),
-            ],
-            setsid=True,
-        )
-    finally:
-        os.close(handover)
-    os.waitpid(shell, 0)
     return True
 
 
@@ -113,15 +108,3 @@ def last_stderr_line(home: Home) -> str:
 
 def _errors_file(home: Home) -> str:
     return os.path.join(home.logs, "stderr.txt")
-
-
-def _inheritable() -> list[int]:
-    """A host waits until its pipes close, so the service must inherit none of them."""
-    found = []
-    for descriptor in map(int, os.listdir("/dev/fd")):
-        try:
-            if descriptor > 2 and os.get_inheritable(descriptor):
-                found.append(descriptor)
-        except OSError:
-            continue  # the listing's own descriptor
-    return found
