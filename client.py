@@ -91,6 +91,7 @@ class Client:
         correction_of: str | None = None,
         source: Literal["user", "agent", "hook"] = "user",
         global_: bool = False,
+        cwd: PathName | None = None,
         **reserved: bool,
     ) -> OutcomeDict:
         """Store a statement, word for word.
@@ -101,6 +102,7 @@ class Client:
             correction_of: The id of a memory that this one replaces.
             source: Who says it, which sets its confidence.
             global_: Store it for no project. `**{"global": True}` works too.
+            cwd: The folder whose repository is the default project.
         """
         global_ = reserved.pop("global", global_)
         if reserved:
@@ -112,7 +114,7 @@ class Client:
             "session": session,
             "correction_of": correction_of,
             "project": None if global_ else project_argument(project),
-            "cwd": None if global_ else _working_folder(),
+            "cwd": None if global_ else cwd or _working_folder(),
         }
         return self.inject([statement])[0]
 

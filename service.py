@@ -12,7 +12,7 @@ from . import __version__
 from .adapters.runtime import Worker, background, now
 from .adapters.scope_builder import ScopeBuilder
 from .base.errors import RiffleError
-from .config.home import Home
+from .config.home import SOCKET, Home
 from .config.settings import Settings
 from .messages.supervision import Poisoned
 from .messages.watching import Exclusions
@@ -54,7 +54,7 @@ class Service:
         if damage := await self._worker.run(prepare, self._home, now()):
             self._log.error(damage.type, message=damage.message, action=damage.action)
         self._shared["exclusions_at_start"] = await self._worker.run(self._saved_exclusions)
-        with _listening(self._home) as listener:
+        with listening(self._home) as listener:
             self._shared["listener"] = listener
             async with background() as guard, trio.open_nursery() as nursery:
                 guard.start_soon(self._stop_when_unreachable)
@@ -93,18 +93,18 @@ class Service:
 
 
 @contextmanager
-def _listening(home: Home) -> Iterator[trio.SocketListener]:
+def listening(home: Home, name: str = SOCKET) -> Iterator[trio.SocketListener]:
     """The service holds the socket, as the supervisor does a mailbox, so it outlives a gateway."""
     with suppress(FileNotFoundError):
-        os.unlink(home.socket)  # we hold the lock, so it is a dead service's
+        os.unlink(home.path(name))  # we hold the lock, so it is a dead service's
     plain = socket.socket(socket.AF_UNIX)
     try:
-        home.at_socket(plain.bind)
-        os.chmod(home.socket, 0o600)
+        home.at_socket(plain.bind, name)
+        os.chmod(home.path(name), 0o600)
         plain.listen(1024)
-        with trio.socket.from_stdlib_socket(plain) as listening:
-            yield trio.SocketListener(listening)
+        with trio.socket.from_stdlib_socket(plain) as bound:
+            yield trio.SocketListener(bound)
     finally:
         plain.close()
         with suppress(FileNotFoundError):
-            os.unlink(home.socket)
+            os.unlink(home.path(name))

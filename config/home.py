@@ -7,7 +7,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_SOCKET_NAME = "riffle.sock"
+SOCKET = "riffle.sock"
+MCP_SOCKET = "mcp.sock"
 _LONGEST_ADDRESS = 100  # sun_path holds 108 bytes on Linux and 104 on macOS
 
 
@@ -31,7 +32,7 @@ class Home:
         self.logs = self.path("logs")
         self.backups = self.path("backups")
         self.dead_letters = self.path("dead-letters")
-        self.socket = self.path(_SOCKET_NAME)
+        self.socket = self.path(SOCKET)
         self.lock = self.path("service.lock")
         self.pause_flag = self.path("paused")
         self.resumed_flag = self.path("resumed")
@@ -51,19 +52,19 @@ class Home:
         """Whether capture is paused. It is a file, so a hook can tell with the service down."""
         return os.path.exists(self.pause_flag)
 
-    def at_socket(self, use: "Callable[[str], None]") -> None:
+    def at_socket(self, use: "Callable[[str], None]", name: str = SOCKET) -> None:
         """Call `sock.connect` or `sock.bind` with an address that fits, however long the home."""
-        if len(os.fsencode(self.socket)) <= _LONGEST_ADDRESS:
-            use(self.socket)
+        if len(os.fsencode(self.path(name))) <= _LONGEST_ADDRESS:
+            use(self.path(name))
             return
         through_proc = os.path.isdir("/proc/self/fd")
         folder = os.open(self.root if through_proc else ".", os.O_RDONLY)
         try:
             if through_proc:
-                use(f"/proc/self/fd/{folder}/{_SOCKET_NAME}")
+                use(f"/proc/self/fd/{folder}/{name}")
             else:
                 os.chdir(self.root)
-                use(_SOCKET_NAME)
+                use(name)
         finally:
             if not through_proc:
                 os.fchdir(folder)

@@ -10,6 +10,11 @@ def main() -> int:
 
         return hook.main(sys.argv[2:])
 
+    if sys.argv[1:] == ["mcp"]:  # nor must the MCP relay, which each session starts
+        from . import mcp_relay
+
+        return mcp_relay.main()
+
     from . import cli
 
     return cli.main(sys.argv[1:])

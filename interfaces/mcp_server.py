@@ -1,21 +1,23 @@
 """The MCP server: six tools, each one request to the service.
 
-The tool list goes into every agent's context, so the descriptions are kept short.
+The tool list goes into every agent's context, so the descriptions are kept short. This runs
+inside the service, so a tool takes its folder from `project_folder`, not from the process.
+After changing a tool, run `python -m riffle.interfaces.mcp_recording`.
 """
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import unquote, urlsplit
 
 import trio
 from mcp.server import MCPServer
-from mcp.server.mcpserver import Context, Elicit, ElicitationResult, Resolve
+from mcp.server.mcpserver import Context, Elicit, ElicitationResult, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.server.stdio import stdio_server
+from mcp.types import ListRootsResult, ToolAnnotations
 from pydantic import BaseModel, Field
 
 from .. import __version__
@@ -45,13 +47,27 @@ class Confirmation(BaseModel):
     yes: bool = Field(default=True, title="Go ahead")
 
 
-def build(home: Path | None = None) -> MCPServer:
-    server = MCPServer(
+class AgentServer(MCPServer):
+    """The SDK's server, on a connection other than the process's own standard input and output."""
+
+    async def run_on(self, lines: Any) -> None:
+        async with stdio_server(lines, lines) as (reading, writing):
+            server = self._lowlevel_server
+            await server.run(reading, writing, server.create_initialization_options())
+
+
+def build(home: str | None = None, session: str | None = None, folder: str = "/") -> AgentServer:
+    """The server of one agent, whose host started it in `folder`."""
+    server = AgentServer(
         "riffle", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     tool = partial(server.tool, structured_output=False)
-    # One server serves one agent, so it stands for that agent's session.
-    session = f"mcp-{os.urandom(6).hex()}"
+
+    def project_folder(listed: Annotated[ListRootsResult, Resolve(_roots)]) -> str:
+        roots = (urlsplit(str(root.uri)) for root in listed.roots)
+        return next((unquote(root.path) for root in roots if root.scheme == "file"), folder)
+
+    here = Resolve(project_folder)
 
     async def ask(request: Callable[[Client], Json]) -> Json:
         try:
@@ -74,12 +90,14 @@ def build(home: Path | None = None) -> MCPServer:
         return Resolve(question)
 
     @tool(annotations=_ADDS)
-    async def brain_remember(text: str, correction_of: str | None = None) -> str:
+    async def brain_remember(
+        text: str, cwd: Annotated[str, here], correction_of: str | None = None
+    ) -> str:
         """Save one lasting fact, decision or rule for this project, in words that stand alone.
         correction_of: the id of a memory that this replaces."""
         outcome = await ask(
             lambda client: client.remember(
-                text, source="agent", session=session, correction_of=correction_of
+                text, source="agent", session=session, correction_of=correction_of, cwd=cwd
             )
         )
         if outcome["verdict"] not in ("stored", "duplicate"):
@@ -87,11 +105,15 @@ def build(home: Path | None = None) -> MCPServer:
         return _compact(outcome)
 
     @tool(annotations=_READS)
-    async def brain_recall(query: str, limit: Annotated[int, Field(ge=1)] = 10) -> str:
+    async def brain_recall(
+        query: str, cwd: Annotated[str, here], limit: Annotated[int, Field(ge=1)] = 10
+    ) -> str:
         """Search this project's memories, global ones and the wiki, by a question, keywords or
         an error message. No hits means that nothing relevant is known."""
         found = await ask(
-            lambda client: client.recall(query, limit=limit, here_only=True, budget=RECALL_TOKENS)
+            lambda client: client.recall(
+                query, limit=limit, here_only=True, budget=RECALL_TOKENS, cwd=cwd
+            )
         )
         return _compact({"hits": [_only(_HIT_FIELDS, hit) for hit in found["hits"]]})
 
@@ -141,9 +163,9 @@ def build(home: Path | None = None) -> MCPServer:
     return server
 
 
-def serve(home: Path | None = None) -> None:
-    """Serve on standard input and output until the client closes them."""
-    trio.run(build(home).run_stdio_async)
+def _roots(context: Context) -> ListRoots | ListRootsResult:
+    capabilities = context.client_capabilities
+    return ListRoots() if capabilities and capabilities.roots else ListRootsResult(roots=[])
 
 
 def _started_status(client: Client) -> Json:

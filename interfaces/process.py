@@ -9,9 +9,10 @@ import trio
 
 from ..adapters import logs
 from ..adapters.runtime import background
-from ..config.home import Home
+from ..config.home import MCP_SOCKET, Home
 from ..config.settings import Settings
-from ..service import Service
+from ..service import Service, listening
+from .mcp_listener import serve_agents
 
 _SWITCH_SECONDS = 0.0005
 
@@ -33,7 +34,10 @@ def serve(home: Home, settings: Settings, allow_faults: bool, *, detached: bool)
         service = Service(home, settings, log, allow_faults=allow_faults)
 
         async def main() -> None:
-            with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            with (
+                trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals,
+                listening(home, MCP_SOCKET) as agents,
+            ):
 
                 async def stop_on_signal() -> None:
                     async for _ in signals:
@@ -41,6 +45,7 @@ def serve(home: Home, settings: Settings, allow_faults: bool, *, detached: bool)
 
                 async with background() as tasks:
                     tasks.start_soon(stop_on_signal)
+                    tasks.start_soon(serve_agents, agents, home, log)
                     if terminal:
                         tasks.start_soon(terminal.follow, service.supervisor)
                     await service.run()

@@ -136,16 +136,16 @@ def ui(port: int, no_open: bool) -> None:
 
 
 @click.command()
-def mcp() -> None:
+def mcp() -> int:
     """Serve MCP on standard input and output.
 
     \b
     An agent runs this itself, once it is registered:
       riffle setup claude-code
     """
-    from ..mcp_server import serve
+    from ..mcp_relay import main
 
-    serve()
+    return main()
 
 
 def _pending(client: Client, type: str | None, stale: bool) -> list[Json]:

@@ -219,7 +219,9 @@ class OpenCode(Agent):
         return Call("riffle_brain_recall", {"query": query})
 
     def delegate(self):
-        return [Call("task", {"description": "Help", "subagent_type": "general", "prompt": SUBAGENT})]
+        return [
+            Call("task", {"description": "Help", "subagent_type": "general", "prompt": SUBAGENT})
+        ]
 
     def after_compaction(self):
         full = self.shell("true")

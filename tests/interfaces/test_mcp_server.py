@@ -1,14 +1,17 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import mcp
 import pytest
 import trio
-from mcp.types import ElicitResult
+from mcp.types import ElicitResult, ListRootsResult, Root
 
 from riffle.client import Client
+from riffle.interfaces import mcp_recording, mcp_relay
 
 
 @pytest.fixture
@@ -116,3 +119,52 @@ async def test_two_agents_share_the_service_and_each_sees_its_own_project(agent,
 def test_it_exits_when_its_client_does(riffle):
     done = riffle("mcp", input="")
     assert (done.returncode, done.stdout) == (0, "")
+
+
+async def test_the_relay_holds_what_the_sdk_answers():
+    recorded = json.loads(Path(mcp_relay.ANSWERS).read_text())
+    assert recorded == await mcp_recording.record(), "run python -m riffle.interfaces.mcp_recording"
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_tools_are_listed_without_the_service(agent, riffle_home, mode):
+    async with agent(mode=mode) as client:
+        assert "brain_recall" in [tool.name for tool in (await client.list_tools()).tools]
+    assert not riffle_home.exists()
+
+
+def test_the_relay_never_loads_the_sdk():
+    script = "import sys, riffle.client, riffle.interfaces.mcp_relay; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
+    assert {"mcp", "pydantic", "trio", "click"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_session_outlives_the_service(agent, riffle, mode):
+    async with agent(mode=mode) as client:
+        await call(client, "remember", text="Cones bend at heat")
+        assert riffle.json("stop")["stopped"]
+        assert len((await call(client, "recall", query="cones"))["hits"]) == 1
+
+
+async def test_with_autostart_off_the_tools_say_that_the_service_is_down(agent, monkeypatch):
+    monkeypatch.setenv("RIFFLE_SERVICE__AUTOSTART", "false")
+    async with agent() as client:
+        assert (await call(client, "status"))["running"] is False
+        assert "riffle start" in await refusal(client, "recall", query="cones")
+
+
+@pytest.mark.parametrize("way", ["legacy", "auto", "variable"])
+async def test_a_server_started_elsewhere_finds_the_workspace(agent, home, monkeypatch, way):
+    shop = home / "my shop"
+    subprocess.run(["git", "init", "-q", shop], check=True)
+
+    async def roots(context):
+        return ListRootsResult(roots=[Root(uri=shop.as_uri())])
+
+    options = {} if way == "variable" else {"mode": way, "list_roots_callback": roots}
+    monkeypatch.setenv("WORKSPACE_FOLDER_PATHS", "" if options else f"{shop},{home}")
+    async with agent(**options) as client:
+        saved = await call(client, "remember", text="Cones bend at heat")
+        assert len((await call(client, "recall", query="cones"))["hits"]) == 1
+    assert Client().show(saved["memory"])["project"] == str(shop)
