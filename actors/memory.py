@@ -11,8 +11,9 @@ from ..adapters.runtime import Worker, now
 from ..base.errors import RiffleError
 from ..domain.health.tally import tallied
 from ..messages.channels import BATCH, CAPACITY, Inbox, Latest
+from ..messages.deliveries import RecordDelivery
 from ..messages.health import GetSourceCounts, MemoryStatus
-from ..messages.learning import RecordDelivery, StepsRecorded
+from ..messages.learning import StepsRecorded
 from ..messages.maintenance import Vacuum
 from ..messages.memories import StoreAdvanced
 from ..messages.pipeline import InvalidInput, Judged, Rejection

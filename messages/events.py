@@ -67,7 +67,12 @@ class SessionEvent(BaseEvent, frozen=True, kw_only=True):
 
 
 class SessionStarted(SessionEvent, frozen=True, tag="session_started"):
-    source: Name | None = None  # startup, resume, clear or compact
+    source: Name | None = None  # startup, resume, clear, compact or subagent
+
+    @property
+    def lost_context(self) -> bool:
+        """Whether the agent no longer has what it was told before."""
+        return self.source in ("clear", "compact")
 
 
 class Prompt(SessionEvent, frozen=True, tag="prompt"):

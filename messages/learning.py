@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from .deliveries import JudgeDelivery, PreviewBriefing
 from .events import AgentEvent
 from .memories import Memory
 from .recurrence import RecordClaim, ReviewGates
@@ -172,7 +173,9 @@ class MergeFailures(Struct, frozen=True):
     newer: str
 
 
-LearnedChange = SetFix | WithdrawFailure | MergeFailures | RecordClaim | ReviewGates | Proposal
+LearnedChange = (
+    JudgeDelivery | SetFix | WithdrawFailure | MergeFailures | RecordClaim | ReviewGates | Proposal
+)
 
 
 class Cursors(Struct, frozen=True):
@@ -189,12 +192,6 @@ class ApplyChanges(StoreRequest[None], frozen=True):
     is_durable = False
     changes: tuple[LearnedChange, ...]
     cursors: Cursors
-
-
-class RecordDelivery(Struct, frozen=True):
-    session: str
-    memories: tuple[str, ...]
-    afresh: bool = False  # the session lost its context, and with it all that it was told before
 
 
 class HookContext(Struct, frozen=True):
@@ -225,4 +222,4 @@ class FindFix(Request[KnownFixes], frozen=True, tag="fix"):
     command: str | None = None
 
 
-RecallQuestion = HandBack | FindFix
+RecallQuestion = HandBack | FindFix | PreviewBriefing

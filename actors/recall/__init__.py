@@ -8,7 +8,8 @@ import trio
 from ...adapters.runtime import background
 from ...base.errors import RiffleError
 from ...messages.channels import Inbox, LossyOutbox, Outbox
-from ...messages.learning import FindFix, HandBack, RecallQuestion, RecordDelivery
+from ...messages.deliveries import PreviewBriefing, RecordDelivery
+from ...messages.learning import FindFix, HandBack, RecallQuestion
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
 from ...messages.search import EmbedQuery, KnownWords, Recall
@@ -37,6 +38,8 @@ async def recall(inbox: Inbox[Recall | RecallQuestion | StoreAdvanced], ports: R
                     await context.hand_back(mail)
                 case FindFix():
                     mail.reply.answer(await context.find_fix(mail))
+                case PreviewBriefing():
+                    mail.reply.answer(await context.preview(mail))
                 case _:
                     assert_never(mail)
         except RiffleError as error:

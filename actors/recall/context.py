@@ -1,45 +1,58 @@
 """Hands memories back to an agent, each at most once in its session."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar, assert_never
 
 import trio
+from msgspec.structs import replace
 
 from ...adapters import runtime
 from ...adapters.projects import project_named
 from ...config.settings import Settings
-from ...domain.learning.briefing import Recalled, briefing
+from ...domain.learning.briefing import Briefing, Recalled, briefing
 from ...domain.search.excerpts import excerpt
+from ...domain.text.length import token_bound
 from ...domain.text.redaction import redact
 from ...domain.text.shape import ill_shaped, only_steers, own_words
 from ...messages.channels import LossyOutbox
-from ...messages.events import AgentEvent, Prompt, SessionStarted, ToolFinished, ToolStarted
-from ...messages.learning import (
-    FindFix,
-    HandBack,
-    HookContext,
-    KnownFixes,
+from ...messages.deliveries import (
+    BriefingPreview,
+    Occasion,
+    PreviewBriefing,
     RecordDelivery,
+    ToldLine,
 )
+from ...messages.events import (
+    AgentEvent,
+    Prompt,
+    SessionEvent,
+    SessionStarted,
+    ToolFinished,
+    ToolStarted,
+    moment,
+)
+from ...messages.learning import FindFix, HandBack, HookContext, KnownFixes
 from ...messages.search import Recall
+from ...storage.sqlite.deliveries import ContextTimes
 from ...storage.sqlite.reader import StoreReader
 from ...storage.sqlite.store import Store
 from . import selection
 from .search import Search
+from .told import AgentContext, AgentContexts
 
 T = TypeVar("T")
 
-_OCCASIONS: dict[type, str] = {
-    SessionStarted: "from earlier sessions in this project",
-    Prompt: "as it may bear on this prompt",
-    ToolStarted: "about commands like this one",
-    ToolFinished: "about this failure",
+_OCCASIONS: dict[type, tuple[Occasion, str]] = {
+    SessionStarted: ("session_start", "from earlier sessions in this project"),
+    Prompt: ("prompt", "as it may bear on this prompt"),
+    ToolStarted: ("before_call", "about commands like this one"),
+    ToolFinished: ("after_failure", "about this failure"),
 }
 _QUERY_CHARACTERS = 600
 _EXCERPT_CHARACTERS = 320
 _MOST_HITS = 6
 _LEAST_SCORE = 0.6  # above the floor of a search that somebody asked for
-_SESSIONS_KEPT = 64
 
 
 class ContextBuilder:
@@ -53,8 +66,7 @@ class ContextBuilder:
     ) -> None:
         self._search, self._memory, self._settings = search, memory, settings
         self._reader, self._worker = StoreReader(database), runtime.Worker(gives_way=False)
-        # The next hook can come before memory has committed what the last one was told.
-        self._told: dict[str, set[str]] = {}
+        self._contexts = AgentContexts()
 
     async def find_fix(self, request: FindFix) -> KnownFixes:
         return await self._read(
@@ -62,9 +74,44 @@ class ContextBuilder:
         )
 
     async def hand_back(self, request: HandBack) -> None:
-        await self._hand_back(request)
-        if isinstance(request.event, SessionStarted):
+        event, context = request.event, self._contexts.of(request.event)
+        if place := event.project or event.cwd:
+            event = replace(event, project=await self._worker.run(project_named, place))
+        if trio.current_time() > request.deadline:
+            return request.reply.answer(None)
+        if session := event.session:
+            context.update(*await self._read(partial(_stored_context, session, event.agent or "")))
+        context.see(event)
+        occasions: list[AgentEvent] = [] if isinstance(event, SessionStarted) else [event]
+        if context.needs_briefing(event):
+            occasions.insert(0, _as_start(event))
+        found = [(occasion, *await self._recalled(occasion)) for occasion in occasions]
+        # Past the deadline nobody listens, so nothing may count as told.
+        if trio.current_time() > request.deadline:
+            return request.reply.answer(None)
+        asks = self._settings.hooks.ask and any(grave for *_, grave in found)
+        blocks = [
+            # A question goes to the person, who was told nothing, so it always has its reason.
+            self._tell(occasion, context, memories, grave if asks else set())
+            for occasion, memories, grave in found
+        ]
+        text = "\n".join(filter(None, blocks))
+        request.reply.answer(HookContext(text, asks) if text else None)
+        if isinstance(event, SessionStarted):
             await self._search.warm()  # so that the first prompt finds the model loaded
+
+    async def preview(self, request: PreviewBriefing) -> BriefingPreview:
+        now = runtime.now()
+        start = SessionStarted(
+            id="", at=moment(now), project=request.project, cwd=request.cwd, host=request.host
+        )
+        memories, _ = await self._recalled(start)
+        said = self._worded(start, memories)
+        told = await self._read(lambda store: list(map(store.memories.get, said.lines)))
+        left_out = dict.fromkeys(one.id for one in memories if one.id and one.id not in said.lines)
+        return BriefingPreview(
+            list(filter(None, told)), list(left_out), said.text, token_bound(said.text)
+        )
 
     def close(self) -> None:
         self._reader.close()
@@ -72,25 +119,42 @@ class ContextBuilder:
     async def _read(self, query: Callable[[Store], T]) -> T:
         return await self._worker.run(self._reader.read, query)
 
-    async def _hand_back(self, request: HandBack) -> None:
-        event, hooks = request.event, self._settings.hooks
-        if trio.current_time() > request.deadline:
-            return request.reply.answer(None)
-        memories, grave = await self._recalled(event)
-        afresh = isinstance(event, SessionStarted) and event.source in ("compact", "clear")
-        if not memories and not afresh:
-            return request.reply.answer(None)
-        told = await self._told_in(event.session, afresh)
-        # A question goes to the person, who was told nothing, so it always has its reason.
-        asks = hooks.ask and bool(grave)
-        unsaid = [one for one in memories if one.id not in told or (asks and one.id in grave)]
+    def _tell(
+        self, event: AgentEvent, context: AgentContext, memories: list[Recalled], again: set[str]
+    ) -> str:
+        """Word what the agent does not know yet, and record it as told."""
+        new = [
+            one for one in memories if one.repeat or one.id in again or not context.knows(one.id)
+        ]
+        if isinstance(event, SessionStarted) and context.times.briefed_at > context.times.lost_at:
+            new = [one for one in new if one.id]  # it has had the lines that tell of no memory
+        said, by_id = self._worded(event, new), {one.id: one for one in reversed(new)}
+        occasion, heading = _OCCASIONS[type(event)]
+        if event.session and (said.text or occasion == "session_start"):
+            block = RecordDelivery(
+                session=event.session,
+                agent=event.agent or "",
+                host=event.host,
+                project=event.project,
+                occasion=occasion,
+                at=event.time,
+                invocation=event.invocation
+                if isinstance(event, ToolStarted | ToolFinished)
+                else None,
+                tokens=token_bound(said.text),
+                lines=tuple(
+                    ToldLine(id, line, by_id[id].reason or f"recalled {heading}", by_id[id].repeat)
+                    for id, line in said.lines.items()
+                ),
+            )
+            context.record(block)
+            self._memory.post(block)
+        return said.text
+
+    def _worded(self, event: AgentEvent, memories: list[Recalled]) -> Briefing:
+        hooks = self._settings.hooks
         budget = hooks.session_tokens if isinstance(event, SessionStarted) else hooks.prompt_tokens
-        said = briefing(_OCCASIONS[type(event)], unsaid, budget, runtime.now())
-        request.reply.answer(HookContext(said.text, asks) if said.text else None)
-        heard = said.told if trio.current_time() <= request.deadline else ()
-        if event.session and (heard or afresh):
-            told.update(heard)
-            self._memory.post(RecordDelivery(event.session, heard, afresh))
+        return briefing(_OCCASIONS[type(event)][1], memories, budget, runtime.now())
 
     async def _recalled(self, event: AgentEvent) -> tuple[list[Recalled], set[str]]:
         """What fits the occasion, best first, and which of it is cause to ask the person."""
@@ -129,22 +193,22 @@ class ContextBuilder:
                 occurrences=hit.occurrences,
                 fix=hit.fix,
                 path=hit.path,
+                reason=f"it matches the prompt, with a score of {hit.score:.2f}",
             )
             for hit in hits
             # The agent has just heard what its own session said.
             if (hit.session or "") != prompt.session and (hit.event or "") != prompt.id
         ]
 
-    async def _told_in(self, session: str | None, afresh: bool) -> set[str]:
-        if session is None:
-            return set()
-        if not afresh and session not in self._told:
-            stored = await self._read(lambda store: store.sessions.told(session))
-            self._told.setdefault(session, stored)  # a parallel hook may have come first
-        told = self._told[session] = set() if afresh else self._told.pop(session)
-        if len(self._told) > _SESSIONS_KEPT:
-            del self._told[next(iter(self._told))]
-        return told
+
+def _stored_context(
+    session: str, agent: str, store: Store
+) -> tuple[ContextTimes, dict[str, float]]:
+    return store.deliveries.context(session, agent), store.deliveries.told(session, agent)
+
+
+def _as_start(event: AgentEvent) -> SessionStarted:
+    return SessionStarted(**{name: getattr(event, name) for name in SessionEvent.__struct_fields__})
 
 
 def _query_in(prompt: str) -> str:

@@ -28,11 +28,13 @@ class Recalled(Struct, frozen=True):
     fix: str | None = None
     command: str = ""  # where it may span lines of `text`
     path: str | None = None
+    reason: str = ""  # why it was chosen, for the record of deliveries
+    repeat: bool = False  # a rule that is being broken, and so is told however often it has been
 
 
 class Briefing(Struct, frozen=True):
     text: str = ""  # empty when there is nothing to say
-    told: tuple[str, ...] = ()
+    lines: dict[str, str] = {}  # by the id of their memory
 
 
 def briefing(occasion: str, memories: Iterable[Recalled], budget: int, now: float) -> Briefing:
@@ -48,7 +50,7 @@ def briefing(occasion: str, memories: Iterable[Recalled], budget: int, now: floa
             left -= cost
     if not lines:
         return Briefing()
-    return Briefing("\n".join([_OPENING, heading, *lines.values(), _CLOSING]), tuple(lines))
+    return Briefing("\n".join([_OPENING, heading, *lines.values(), _CLOSING]), lines)
 
 
 def _line(memory: Recalled, now: float) -> str:

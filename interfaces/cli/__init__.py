@@ -31,6 +31,7 @@ _COMMANDS = {
         "setup": "setup",
         "import-transcripts": "transcripts",
         "fix": "fix",
+        **dict.fromkeys(("brief", "sessions", "told", "stats"), "deliveries"),
         "mcp": "triage",
         "hook": "hook",
     },

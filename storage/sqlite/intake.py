@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...base.errors import BadInput
 from ...domain.learning.proposals import for_overruling
 from ...domain.learning.trust import may_supersede
+from ...messages.events import SessionEvent
 from ...messages.memories import Draft, Memory, Outcome
 from ...messages.pipeline import InvalidInput, Judged, Keep, RecordOnly, Rejection
 from ...messages.watching import FileEffect
@@ -28,6 +29,8 @@ def record_events(tx: Transaction, batch: Sequence[Judged | InvalidInput]) -> li
             outcome = _apply(tx, mail)
             if _leaves_a_row(mail, outcome):
                 store.events.record(mail.event, outcome, mail.receipt, now)
+                if isinstance(mail.event, SessionEvent) and mail.event.session:
+                    store.database.defer(store.deliveries.note_events, mail.event)
                 recorded[outcome.event] = RecordedOutcome(outcome, mail.receipt)
         if outcome.verdict == "invalid":
             store.events.record_invalid(outcome.event, outcome.reason or "", now)

@@ -5,6 +5,7 @@ from ...messages.maintenance import Expire
 from .attention import review_gates
 from .handlers import Transaction, handles
 
+_DELIVERY_DAYS = 180
 _LOW_IMPORTANCE = 50
 _PROPOSAL_DAYS = 90
 
@@ -16,6 +17,7 @@ def _expire(tx: Transaction, _: Expire) -> None:
     store.events.expire(before)
     store.insights.expire(before)
     store.sessions.expire(before)
+    store.deliveries.expire(min(before, tx.now - _DELIVERY_DAYS * DAY))
     changed_before = tx.now - retention.change_days * DAY
     store.files.expire(changed_before)
     store.proposals.expire(tx.now - _PROPOSAL_DAYS * DAY)

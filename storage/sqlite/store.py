@@ -1,6 +1,7 @@
 """The store, in the product's own words: one attribute for each thing that it keeps."""
 
 from .database import Database
+from .deliveries import Deliveries
 from .events import Events
 from .forgetting import Forgetting
 from .insights import Insights
@@ -27,6 +28,7 @@ class Store:
         self.files = Files(database)
         self.failures = Failures(database)
         self.sessions = Sessions(database)
+        self.deliveries = Deliveries(database)
         self.vectors = Vectors(database)
         self.recurrence = Recurrence(database)
         self.proposals = Proposals(database)

@@ -74,7 +74,7 @@ class Failures:
             "UPDATE events SET memory = ?2 WHERE id IN (SELECT event FROM steps WHERE memory = ?1)",
             (source, target),
         )
-        for table in ("failure_keys", "steps", "told"):
+        for table in ("failure_keys", "steps", "deliveries"):
             self._db.execute(
                 f"UPDATE OR IGNORE {table} SET memory = ?2 WHERE memory = ?1", (source, target)
             )

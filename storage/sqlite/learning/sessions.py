@@ -1,4 +1,4 @@
-"""The course of each agent session: its prompts and calls in order, and what it was told."""
+"""Each session's prompts and calls, in order."""
 
 from typing import NamedTuple
 
@@ -8,10 +8,9 @@ from ....domain.learning.calls import call_of
 from ....domain.learning.fixes import Step
 from ....domain.learning.learner import REACH
 from ....messages.events import ToolFinished, ToolStarted
-from ....messages.learning import Call, RecordDelivery
+from ....messages.learning import Call
 from ....messages.memories import Role
 from ..database import Database
-from ..handlers import Transaction, handles
 
 
 class StepRow(NamedTuple):
@@ -181,11 +180,7 @@ class Sessions:
         found: ToolStarted | ToolFinished | None = _CALL.decode(payload) if payload else None
         return found
 
-    def told(self, session: str) -> set[str]:
-        return set(self._db.column("SELECT memory FROM told WHERE session = ?", session))
-
     def expire(self, before: float) -> None:
-        self._db.execute("DELETE FROM told WHERE at < ?", (before,))
         self._db.execute(
             """DELETE FROM steps WHERE NOT EXISTS (
                    SELECT 1 FROM events WHERE id = steps.event AND received_at >= ?)""",
@@ -195,13 +190,3 @@ class Sessions:
     def _rows(self, clause: str, *parameters: object) -> list[StepRow]:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM steps {clause}", parameters)
         return [StepRow(*row) for row in rows]
-
-
-@handles(RecordDelivery)
-def _record_delivery(tx: Transaction, delivery: RecordDelivery) -> None:
-    if delivery.afresh:
-        tx.store.database.execute("DELETE FROM told WHERE session = ?", (delivery.session,))
-    tx.store.database.executemany(
-        "INSERT OR IGNORE INTO told SELECT ?, id, ? FROM memories WHERE id = ?",
-        [(delivery.session, tx.now, memory) for memory in delivery.memories],
-    )

@@ -8,7 +8,7 @@ def test_a_briefing_keeps_to_its_budget_and_names_only_what_it_told():
     memories = [Recalled(f"m{n}", "statement", f"rule {n} " * 20, 0) for n in range(50)]
     told = briefing("today", memories, 400, 0)
     assert 300 < token_bound(told.text) <= 400
-    assert [memory.id for memory in memories if f"[{memory.id}]" in told.text] == list(told.told)
+    assert [memory.id for memory in memories if f"[{memory.id}]" in told.text] == list(told.lines)
 
 
 def test_nothing_to_say_is_silence():
