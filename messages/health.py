@@ -29,6 +29,7 @@ class MinuteCounts(Struct, frozen=True):
 
 class GatewayStatus(PostedStatus, frozen=True):
     spooled: int = 0
+    skipped_lines: int = 0  # of live transcripts
     hooks: Mapping[str, HookCount] = {}
 
 

@@ -21,5 +21,7 @@ async def gateway(inbox: Inbox[Tick], ports: GatewayPorts) -> None:
         async with background() as sources:
             sources.start_soon(accept, intake, hooks, connections)
             sources.start_soon(hooks.follow_spool)
+            sources.start_soon(hooks.transcripts.run)
             await inbox.batch()  # no one writes here: it returns when it is time to stop
         connections.cancel_scope.relative_deadline = _PARTING_SECONDS
+        await hooks.transcripts.read()

@@ -22,6 +22,7 @@ from ...storage.spool import Spool
 from .connection import ClientGone, Connection
 from .intake import EventIntake
 from .payloads import HookPayload, parse_request, read_payload, read_spooled
+from .transcripts import TranscriptFollower
 
 _FILES_AT_ONCE = 256
 _BYTES_AT_ONCE = 8 * limits.MEGABYTE
@@ -37,6 +38,7 @@ class HookServer:
 
     def __init__(self, intake: EventIntake) -> None:
         self._intake, self._home = intake, intake.ports.home
+        self.transcripts = TranscriptFollower(intake)
         self._spool = Spool(self._home.spool)
         self._live, self._late = Worker(), Worker()  # so that a backlog never delays an agent
         self._draining = trio.Lock()
@@ -149,6 +151,7 @@ class HookServer:
             if payload.id in self._recent:  # a slow hook's spooled copy
                 continue
             self._recent.append(payload.id)
+            self.transcripts.hear(payload)
             before = counts.get(payload.host, HookCount())
             last = max(before.last_fired or "", moment(payload.at).isoformat(timespec="seconds"))
             bad = before.bad + bool(payload.fault)

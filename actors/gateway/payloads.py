@@ -10,6 +10,7 @@ from ...adapters.branches import branch_of
 from ...adapters.hosts.catalogue import HOSTS, sender
 from ...adapters.hosts.fields import Unreadable, parse
 from ...adapters.hosts.host import HookEvents, HookInvocation
+from ...adapters.hosts.tail import transcript_of
 from ...adapters.projects import is_turned_off
 from ...base.decoding import escaped
 from ...base.errors import BadInput
@@ -32,6 +33,7 @@ class HookPayload:
     at: float
     reading: HookEvents = field(default_factory=HookEvents)
     fault: str | None = None
+    transcript: str | None = None  # the file to follow, if there are events
 
     def arrivals(self) -> list[Arrived | InvalidInput]:
         if self.fault:
@@ -60,7 +62,9 @@ def read_payload(request: HookRequest, payload: bytes) -> HookPayload:
     except Exception as error:
         fault = f"reading it raised {type(error).__name__}"
         return HookPayload(request.id, host, request.at, fault=fault)
-    return HookPayload(request.id, host, request.at, _with_origin(reading, host))
+    reading, named = _with_origin(reading, host), fields.folder("transcript_path")
+    transcript = transcript_of(reading.events[0], named) if reading.events else None
+    return HookPayload(request.id, host, request.at, reading, transcript=transcript)
 
 
 def _with_origin(reading: HookEvents, host: str) -> HookEvents:

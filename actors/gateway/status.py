@@ -36,8 +36,9 @@ def status_of(ports: GatewayPorts) -> dict[str, object]:
 
 
 async def wait_until_idle(intake: EventIntake, hooks: HookServer) -> None:
-    """Return once the spool, scans, mailboxes, vectors and learning are all done."""
+    """Return once the spool, transcripts, scans, mailboxes, vectors and learning are all done."""
     await hooks.drain_spool()
+    await hooks.transcripts.read()
     # Triage comes last, since all that the others do may give it something to raise.
     for actor in (intake.ports.tracker, intake.ports.watcher, intake.ports.triage):
         with suppress(Unavailable):  # a parked actor has nothing to catch up on
