@@ -2,7 +2,8 @@
 
 import os
 import socket
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import trio
@@ -19,10 +20,12 @@ from .messages.watching import Exclusions
 from .storage.backups import prepare
 from .storage.dead_letters import DeadLetters
 from .storage.exclusions_file import saved_in
+from .storage.identity import identity_of
+from .storage.sqlite.database import is_writable
 from .supervisor import Child, Supervisor
 from .topology import TOPOLOGY
 
-_SOCKET_CHECK_SECONDS = 15
+_GUARD_SECONDS = 3
 
 
 class Service:
@@ -36,18 +39,24 @@ class Service:
         *,
         allow_faults: bool = False,
         children: Sequence[Child] = TOPOLOGY,
+        restart_process: Callable[[], None] = lambda: None,
     ) -> None:
         self._home, self._settings, self._log = home, settings, log
         self._worker = Worker()
+        self._lock = identity_of(home.lock)
         self._shared: dict[str, object] = {
             "home": home,
             "settings": settings,
             "allows_faults": allow_faults,
             "restart_on": self._restart_on,
+            "restart": self._restart,
+            "holds_home": self._holds_home,
         }
-        self.supervisor = Supervisor(children, self._shared, log, self._keep_dead_letter)
+        self.supervisor = Supervisor(
+            children, self._shared, log, self._keep_dead_letter, restart_process
+        )
         self.successor: str | None = None
-        """The interpreter of a newer client, on which the service is to start again."""
+        """The interpreter on which the service is to start again, such as a newer client's."""
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Serve until the supervisor is stopped. Raises `RiffleError` if it gave up."""
@@ -57,7 +66,7 @@ class Service:
         with listening(self._home) as listener:
             self._shared["listener"] = listener
             async with background() as guard, trio.open_nursery() as nursery:
-                guard.start_soon(self._stop_when_unreachable)
+                guard.start_soon(self._guard_files)
                 await nursery.start(self.supervisor.run)
                 self._log.info(
                     "service_ready", pid=os.getpid(), version=__version__, home=self._home.root
@@ -71,11 +80,26 @@ class Service:
     def _saved_exclusions(self) -> Exclusions:
         return ScopeBuilder(self._home, self._settings).at_start(saved_in(self._home.exclusions))
 
-    async def _stop_when_unreachable(self) -> None:
-        """Without its socket, or its whole home, it would only keep the next one from starting."""
-        while await self._worker.run(os.path.exists, self._home.socket):  # noqa: ASYNC110
-            await trio.sleep(_SOCKET_CHECK_SECONDS)
-        self._log.warning("socket_lost")
+    async def _guard_files(self) -> None:
+        """Notice what is done to the home from outside. Memory guards the database itself."""
+        home = self._home
+        bound, was_writable = identity_of(home.socket), is_writable(home.database)
+        while self._holds_home() and identity_of(home.socket) == bound:
+            await trio.sleep(_GUARD_SECONDS)
+            if is_writable(home.database) and not was_writable:
+                return self._restart()  # a connection that was opened read-only stays so
+        if not self.supervisor.failure:
+            self._log.warning("socket_lost")
+            self.supervisor.stop()  # it would only keep the next service from starting
+
+    def _holds_home(self) -> bool:
+        """If the lock is gone, stop at once: another service may have this path by now."""
+        if identity_of(self._home.lock) != self._lock:
+            self.supervisor.abort(f"{self._home.root} was deleted or replaced, so Riffle stopped")
+        return not self.supervisor.failure
+
+    def _restart(self) -> None:
+        self.successor = sys.executable
         self.supervisor.stop()
 
     def _restart_on(self, python: str) -> None:
@@ -97,14 +121,15 @@ def listening(home: Home, name: str = SOCKET) -> Iterator[trio.SocketListener]:
     """The service holds the socket, as the supervisor does a mailbox, so it outlives a gateway."""
     with suppress(FileNotFoundError):
         os.unlink(home.path(name))  # we hold the lock, so it is a dead service's
-    plain = socket.socket(socket.AF_UNIX)
+    plain, ours = socket.socket(socket.AF_UNIX), None
     try:
         home.at_socket(plain.bind, name)
+        ours = identity_of(home.path(name))
         os.chmod(home.path(name), 0o600)
         plain.listen(1024)
         with trio.socket.from_stdlib_socket(plain) as bound:
             yield trio.SocketListener(bound)
     finally:
-        plain.close()
-        with suppress(FileNotFoundError):
+        if ours and identity_of(home.path(name)) == ours:  # not a later service's
             os.unlink(home.path(name))
+        plain.close()

@@ -1,6 +1,7 @@
 """Starts actors, restarts each by itself, and stops them in order. It knows none by name."""
 
 import random
+import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec.structs import asdict, replace
 from structlog.typing import FilteringBoundLogger
 
 from .base.errors import DeadLettered, Unavailable
-from .domain.health.restarts import RestartBudget, RestartPolicy
+from .domain.health.restarts import STALL_CHECK_SECONDS, RestartBudget, RestartPolicy, StallTimer
 from .domain.text.redaction import redact
 from .messages.channels import Inbox, Latest, Mailbox, Outbox
 from .messages.requests import Request
@@ -25,6 +26,8 @@ from .messages.supervision import (
     Report,
     State,
 )
+
+_BUSY_CPU_SECONDS = 0.05 * STALL_CHECK_SECONDS
 
 
 class Child(Struct, frozen=True, kw_only=True):
@@ -51,6 +54,10 @@ class InjectedFault(Exception):
     """A crash that was asked for."""
 
 
+class ActorStuck(Exception):
+    """The actor held a message for too long, and was cancelled."""
+
+
 class _Running:
     """What the supervisor keeps for one child, across all its lives."""
 
@@ -63,6 +70,8 @@ class _Running:
         self.state: State = "starting"
         self.restarts = 0
         self.faults_due = 0
+        self.stall = StallTimer(child.policy)
+        self.is_stuck = False
         self.life = trio.CancelScope()
         self.all_lives = trio.CancelScope()
         self.ended = trio.Event()
@@ -93,7 +102,9 @@ class Supervisor:
         shared: Mapping[str, object],
         log: FilteringBoundLogger,
         keep_dead_letter: Callable[[Poisoned], Awaitable[None]],
+        restart_process: Callable[[], None] = lambda: None,
     ) -> None:
+        self._restart_process = restart_process
         self._running = {child.name: _Running(child, log) for child in children}
         self.names = tuple(self._running)
         self._latest = {name: Latest[Any]() for child in children for name in child.publishes}
@@ -109,7 +120,7 @@ class Supervisor:
             for running in reversed(self._running.values()):
                 nursery.start_soon(self._supervise, running, name=running.child.name)
             task_status.started()
-            await self._stopping.wait()
+            await self._replace_stuck_actors()
             for running in self._running.values():
                 running.mailbox.close()
                 running.all_lives.relative_deadline = running.child.policy.drain_seconds
@@ -117,6 +128,13 @@ class Supervisor:
 
     def stop(self) -> None:
         self._stopping.set()
+
+    def abort(self, failure: str) -> None:
+        """Stop at once, with no actor finishing what it holds."""
+        self.failure = self.failure or failure
+        self.stop()
+        for running in self._running.values():
+            running.all_lives.cancel()
 
     def crash(self, name: str, fault: str | None = None) -> None:
         """Crash an actor at its next checkpoint. A `fault` id that was seen before does nothing."""
@@ -144,6 +162,33 @@ class Supervisor:
 
     def is_idle(self) -> bool:
         return all(running.is_idle() for running in self._running.values())
+
+    async def _replace_stuck_actors(self) -> None:
+        """Cancel each actor that is stuck. Returns when it is time to stop."""
+        while True:
+            used = time.process_time()
+            with trio.move_on_after(STALL_CHECK_SECONDS):
+                return await self._stopping.wait()
+            is_busy = time.process_time() - used > _BUSY_CPU_SECONDS
+            for running in self._running.values():
+                mailbox = running.mailbox
+                if running.is_stuck:  # it is in a thread, which cannot be cancelled
+                    running.log.error("service_stuck")
+                    self._restart_process()
+                elif running.stall.is_stuck(
+                    mailbox.processed, is_waiting=self._is_waiting(running), is_process_busy=is_busy
+                ):
+                    running.is_stuck = True
+                    running.life.cancel()
+
+    def _is_waiting(self, running: _Running) -> bool:
+        """Whether the actor has no message, is in an outage, or may be held up by another."""
+        others = (self._running[name].mailbox for name in running.child.sends_to)
+        return (
+            running.status().state != "running"
+            or not (running.mailbox.in_flight or running.mailbox.in_tasks)
+            or any(other.in_flight or other.in_tasks for other in others)
+        )
 
     async def _supervise(self, running: _Running) -> None:
         why = "has stopped; try again"
@@ -181,8 +226,12 @@ class Supervisor:
         except Exception as error:
             return error
         finally:
+            was_stuck, running.is_stuck = running.is_stuck, False
+            running.stall = StallTimer(child.policy)
             if running.mailbox.processed > before:
                 running.budget.made_progress()
+        if running.life.cancelled_caught and was_stuck:
+            return ActorStuck(f"it finished no message in {child.policy.stall_seconds:g} s")
         if running.life.cancelled_caught:
             running.faults_due -= 1
             return InjectedFault("asked for by a fault event")

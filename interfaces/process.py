@@ -3,7 +3,9 @@
 import gc
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 import trio
 
@@ -17,8 +19,15 @@ from .mcp_listener import serve_agents
 _SWITCH_SECONDS = 0.0005
 
 
-def serve(home: Home, settings: Settings, allow_faults: bool, *, detached: bool) -> str | None:
-    """Run until stopped. Returns the interpreter to start again on, if a newer client asked."""
+def serve(
+    home: Home,
+    settings: Settings,
+    allow_faults: bool,
+    start_again: Callable[[str], None],
+    *,
+    detached: bool,
+) -> None:
+    """Run until stopped. `start_again` replaces this process with one on the given interpreter."""
     with ExitStack() as stack:
         sinks = [logs.file_sink(home, settings.log)]
         terminal = None
@@ -31,7 +40,13 @@ def serve(home: Home, settings: Settings, allow_faults: bool, *, detached: bool)
             sinks.append(logs.standard_error_sink)
         outputs = [stack.enter_context(logs.writing_to(sink)) for sink in sinks]
         log = logs.logger(settings.log.level, *outputs)
-        service = Service(home, settings, log, allow_faults=allow_faults)
+        service = Service(
+            home,
+            settings,
+            log,
+            allow_faults=allow_faults,
+            restart_process=partial(start_again, sys.executable),
+        )
 
         async def main() -> None:
             with (
@@ -58,4 +73,5 @@ def serve(home: Home, settings: Settings, allow_faults: bool, *, detached: bool)
         # back sooner from a busy thread.
         sys.setswitchinterval(_SWITCH_SECONDS)
         trio.run(main)
-    return service.successor
+    if service.successor:
+        start_again(service.successor)

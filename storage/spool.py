@@ -26,7 +26,7 @@ class Spool:
         self._folder = folder
 
     def put(self, request: bytes) -> bool:
-        """Keep `request`, or note a refusal and return False if the spool is full."""
+        """Keep `request` durably, or note a refusal and return False if the spool is full."""
         if self.size() + len(request) > limits.SPOOL_BYTES:
             # The count is the file's length: appending a byte needs no lock.
             with open(self._path(_REFUSALS), "ab", opener=private) as refusals:
@@ -36,7 +36,14 @@ class Spool:
         try:
             with open(path + _UNFINISHED, "xb", opener=private) as file:
                 file.write(request)
+                file.flush()
+                os.fsync(file.fileno())
             os.rename(path + _UNFINISHED, path + _SUFFIX)
+            folder = os.open(self._folder, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
         except OSError:
             self.delete(os.path.basename(path) + _UNFINISHED)
             raise

@@ -12,6 +12,7 @@ import msgspec
 import trio
 
 from .. import runtime
+from ..processes import ProcessActivity
 from . import server as model_server
 from .files import ModelUnavailable, Progress
 from .server import (
@@ -36,6 +37,10 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 _ENDED = "the model's process ended; check that there is memory to spare, and model.name"
+_STUCK = "the model's process stopped answering, and was ended; if it goes on, see `riffle doctor`"
+_CHECK_SECONDS = 1
+_LONGEST_ANSWER_SECONDS = 300
+_SILENT_DOWNLOAD_SECONDS = 120
 
 
 @contextmanager
@@ -49,7 +54,8 @@ def _reporting_exit() -> Iterator[None]:
 class _Pipe:
     """One socket to the process, on which each message is answered before the next is sent."""
 
-    def __init__(self, end: socket.socket) -> None:
+    def __init__(self, end: socket.socket, pid: int) -> None:
+        self._pid = pid
         self._stream = trio.SocketStream(trio.socket.from_stdlib_socket(end))
         self._received = bytearray()
         self._lock = trio.StrictFIFOLock()
@@ -66,8 +72,9 @@ class _Pipe:
         assert isinstance(answer, expected)
         return answer
 
-    async def receive(self) -> Answer:
+    async def receive(self, idle_seconds: float = 0) -> Answer:
         with _reporting_exit():
+            await self._wait_for_answer(idle_seconds)
             body = await self._exactly(int.from_bytes(await self._exactly(HEADER_BYTES)))
         answer: Answer = msgspec.msgpack.decode(body, type=Answer)
         if isinstance(answer, Failed):
@@ -76,6 +83,19 @@ class _Pipe:
 
     def close(self) -> None:
         self._stream.socket.close()
+
+    async def _wait_for_answer(self, idle_seconds: float) -> None:
+        """Wait while the process works. It may be idle for `idle_seconds`, as on the network."""
+        activity, waited = None, 0
+        while not self._received:
+            with trio.move_on_after(_CHECK_SECONDS):
+                return await runtime.wait_readable(self._stream.socket)
+            waited += _CHECK_SECONDS
+            is_idle = activity is not None and not activity.is_working()
+            if (is_idle and waited > idle_seconds) or waited > _LONGEST_ANSWER_SECONDS:
+                self.close()
+                raise ModelUnavailable(_STUCK)
+            activity = activity or ProcessActivity(self._pid)
 
     async def _exactly(self, size: int) -> bytes:
         while len(self._received) < size:
@@ -110,21 +130,25 @@ class ModelProcess:
 async def open_model(name: str, progress: Progress) -> AsyncIterator[ModelProcess]:
     """The loaded model, for the length of the block. It is downloaded first if need be."""
     ours, theirs = zip(socket.socketpair(), socket.socketpair(), strict=True)
-    questions, bulk = map(_Pipe, ours)
     worker = runtime.Worker()
     try:
         process = await worker.run(_start, name, theirs)
+        questions, bulk = (_Pipe(end, process.pid) for end in ours)
         try:
-            while not isinstance(answer := await questions.receive(), Loaded):
+            while not isinstance(
+                answer := await questions.receive(_SILENT_DOWNLOAD_SECONDS), Loaded
+            ):
                 assert isinstance(answer, Downloading)
                 progress(answer.done, answer.total)
             yield ModelProcess(answer.fingerprint, questions, bulk)
         finally:
             process.kill()
+            questions.close()
+            bulk.close()
             with trio.CancelScope(shield=True):
                 await worker.run(process.wait)
     finally:
-        for end in (questions, bulk, *theirs):
+        for end in (*ours, *theirs):
             end.close()
 
 

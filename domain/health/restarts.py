@@ -1,10 +1,12 @@
-"""When a crashed actor is started again, and when a message is given up on."""
+"""When an actor is stuck, when it is started again, and when a message is given up on."""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 POISONS_IN_A_ROW = 20
+STALL_CHECK_SECONDS = 15
+_BUSY_WEIGHT = 1 / 40
 
 
 class RestartPolicy(Struct, frozen=True, kw_only=True):
@@ -14,6 +16,29 @@ class RestartPolicy(Struct, frozen=True, kw_only=True):
     within_seconds: float = 60
     first_delay: float = 0.1
     drain_seconds: float = 5
+    stall_seconds: float = 90
+    """How long it may hold a message while the process is idle and no other actor holds it up."""
+
+
+class StallTimer:
+    """Measures how long an actor has been holding messages without finishing one.
+
+    It counts checks and not the clock, so a laptop's sleep is no stall. While the process uses
+    the CPU the actor may be at a long job, such as an import, and time counts for less.
+    """
+
+    def __init__(self, policy: RestartPolicy) -> None:
+        self._policy = policy
+        self._processed = 0
+        self._seconds = 0.0
+
+    def is_stuck(self, processed: int, *, is_waiting: bool, is_process_busy: bool) -> bool:
+        """Call it every `STALL_CHECK_SECONDS`. `is_waiting` is for a message or another actor."""
+        if is_waiting or processed != self._processed:
+            self._processed, self._seconds = processed, 0
+        else:
+            self._seconds += STALL_CHECK_SECONDS * (_BUSY_WEIGHT if is_process_busy else 1)
+        return self._seconds >= self._policy.stall_seconds
 
 
 class RestartBudget:

@@ -67,6 +67,7 @@ def stop_service(home: Home) -> bool:
         ):
             with suppress(ProcessLookupError):
                 os.kill(signalled, signal.SIGTERM)
+                os.kill(signalled, signal.SIGCONT)  # a stopped process handles no signal
         if signalled and launch.lock_holder(home) not in (signalled, None):
             break  # a hook has started the next one already
         if time.monotonic() > deadline:

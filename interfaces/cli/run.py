@@ -69,10 +69,12 @@ def run(
     gc.disable()  # imports make no garbage, and collecting takes a tenth of the start-up time
     from ..process import serve
 
-    successor = serve(home, replace(settings, watch=watch), allow_faults, detached=lock is not None)
-    if successor:
+    def start_again(python: str) -> None:
         os.set_inheritable(held, lock is not None)
-        os.execv(successor, [successor, "-P", "-m", "riffle", *sys.argv[1:]])
+        os.execv(python, [python, "-P", "-m", "riffle", *sys.argv[1:]])
+
+    settings = replace(settings, watch=watch)
+    serve(home, settings, allow_faults, start_again, detached=lock is not None)
 
 
 def _take_lock(home: Home) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -9,13 +10,14 @@ from urllib.parse import quote
 
 import msgspec
 
-from ...base.errors import Unavailable
+from ...base.errors import RiffleError, Unavailable
 
 T = TypeVar("T")
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Tests membership of a list, which is bound as one parameter made by `as_json`."""
 
+_OLDEST_SQLITE = (3, 35)
 _BUSY_SECONDS = 1
 _ROWS_AT_ONCE = (64, 8, 1)  # few sizes, so that the statements stay prepared
 _OUTAGES = {
@@ -140,6 +142,13 @@ class Database(sqlite3.Connection):
         return [row[0] for row in self.execute(sql, parameters)]
 
 
+def is_writable(path: str) -> bool:
+    try:
+        return bool(os.stat(path).st_mode & stat.S_IWUSR) and os.access(path, os.W_OK)
+    except OSError:
+        return False
+
+
 def open_for_reading(path: str) -> Database:
     return _connect(path, "ro")
 
@@ -148,6 +157,10 @@ def open_for_writing(path: str) -> Database:
     if not os.path.exists(path):
         # SQLite gives its log and index files the mode of this one.
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    if is_writable(path):
+        for companion in (f"{path}-wal", f"{path}-shm"):  # made while the database was read-only
+            if os.path.exists(companion) and not is_writable(companion):
+                os.chmod(companion, 0o600)
     database = _connect(path, "rw")
     try:
         with naming_outages():
@@ -170,6 +183,11 @@ def open_for_writing(path: str) -> Database:
 
 
 def _connect(path: str, mode: str) -> Database:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise RiffleError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Riffle needs 3.35 or later; "
+            "install Riffle with a newer Python"
+        )
     with naming_outages():
         return sqlite3.connect(
             f"file:{quote(os.fsencode(path))}?mode={mode}",
