@@ -37,14 +37,14 @@ async def broken(inbox, ports):
 
 
 class Rig:
-    def __init__(self, run, **child):
+    def __init__(self, run, restart_process=None, **child):
         self.mailbox, self.records, self.letters = Mailbox("worker"), [], []
         self.outbox = Outbox(self.mailbox)
         log = logs.logger("info", lambda r: self.records.append(r | {"at": trio.current_time()}))
         children = [
             Child(name="worker", run=run, ports=NoPorts, mailbox=lambda _: self.mailbox, **child)
         ]
-        self.supervisor = Supervisor(children, {}, log, self.keep)
+        self.supervisor = Supervisor(children, {}, log, self.keep, restart_process)
 
     async def keep(self, letter):
         self.letters.append(letter)
@@ -140,3 +140,35 @@ async def test_an_actor_that_will_not_drain_gets_five_seconds():
     for request in (held, queued):
         with pytest.raises(Unavailable):
             await request.reply.wait()
+
+
+async def test_a_stuck_actor_is_replaced_and_gets_its_message_again():
+    lives = []
+
+    async def hangs_once(inbox, ports):
+        lives.append(trio.current_time())
+        async for request in inbox:
+            if len(lives) == 1:
+                await trio.sleep_forever()
+            request.reply.answer(request.number // 2)
+
+    async with supervised(hangs_once) as rig:
+        await trio.sleep(1000)  # waiting for a message is not being stuck
+        assert await rig.outbox.ask(Halve(8)) == 4
+    assert 1075 <= lives[1] <= 1110
+    assert "ActorStuck" in rig.logged("actor_crashed")[0]["error"]
+
+
+async def test_an_actor_that_cannot_be_cancelled_has_the_process_restarted():
+    restarted = trio.Event()
+
+    async def hangs_in_a_thread(inbox, ports):
+        async for request in inbox:
+            with trio.CancelScope(shield=True):
+                await restarted.wait()
+            request.reply.answer(0)
+
+    async with supervised(hangs_in_a_thread, restart_process=restarted.set) as rig:
+        with trio.fail_after(200):
+            await rig.outbox.ask(Halve(8))
+    assert rig.logged("service_stuck")
