@@ -1,8 +1,11 @@
 """Secrets out of text, in time linear in its length."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from typing import Any
+
+from ahocorasick_rs import AhoCorasick
 
 from .secret_shapes import SECRET_KEY, SHAPES, Shape, unquoted
 from .secret_values import is_placeholder, looks_chosen
@@ -13,6 +16,8 @@ _PRIVATE_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,32}[mK]")
 # A line, with the next if it ends in something that leaves a command or an assignment open.
 _LOGICAL_LINE = re.compile(r"(?:[^\n]*+(?:(?<=[\\:=(,|>-])|(?<=[\\:]\r))\n++)*+[^\n]*+\n?")
+_HINTS = AhoCorasick(sorted({hint for shape in SHAPES for hint in shape.hints}))
+_compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 _MOST_ECHOES = 16
 
 
@@ -67,13 +72,19 @@ def _by_shape(text: str, secrets: list[str]) -> str:
     lowered = _lowered(text)
     if "<private>" in lowered:
         lowered = _lowered(text := _without_private(text))
-    for shape in SHAPES:
-        for hint in shape.hints:
-            if hint in lowered:
-                if (masked := _masked(text, lowered, shape, secrets)) is not text:
-                    lowered = _lowered(text := masked)
-                break
+    # One pass finds every hint, and so the few shapes that are worth trying.
+    hints = _HINTS.find_matches_as_strings(
+        lowered.encode(errors="replace").decode(), overlapping=True
+    )
+    for shape in _shapes_for(frozenset(hints)):
+        if (masked := _masked(text, lowered, shape, secrets)) is not text:
+            lowered = _lowered(text := masked)
     return text
+
+
+@lru_cache(1024)
+def _shapes_for(hints: frozenset[str]) -> list[Shape]:
+    return [shape for shape in SHAPES if not shape.hints or not hints.isdisjoint(shape.hints)]
 
 
 def _lowered(text: str) -> str:
@@ -93,15 +104,16 @@ def _masked(text: str, lowered: str, shape: Shape, secrets: list[str]) -> str:
 
 
 def _matches(text: str, lowered: str, shape: Shape) -> Iterator[re.Match[str]]:
+    pattern = _compiled(shape.pattern)
     if shape.starts:
         end = 0
         for start in shape.starts.finditer(lowered):
-            if start.start() >= end and (found := shape.pattern.match(text, start.start())):
+            if start.start() >= end and (found := pattern.match(text, start.start())):
                 end = max(found.end(), found.end("secret") - 32)  # a refused value may hold a name
                 yield found
     else:
         for span in [(0, len(text))] if shape.is_multiline else _lines_with(shape.hints, lowered):
-            yield from shape.pattern.finditer(text, *span)
+            yield from pattern.finditer(text, *span)
 
 
 def _lines_with(hints: Iterable[str], text: str) -> list[tuple[int, int]]:

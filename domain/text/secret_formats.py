@@ -1,7 +1,5 @@
 """Secrets that are known by their own format, wherever they stand: vendors' tokens."""
 
-import re
-
 # Prefixes that no word or identifier has, so that any long tail makes a token.
 _PREFIXES = """
     github_pat_ gl(?:pat|rt|dt|ptt|cbt|oas|ft|ffct|imt|agent|soat|wt)- GR1348941
@@ -52,10 +50,9 @@ _WHOLE = (
 _TAIL = r"[\w+/=-]{10,}+(?:\.[\w+/=-]{6,}+)*+"
 
 # The look-ahead passes over ordinary words without trying each format on them.
-TOKEN = re.compile(
-    r"(?<![A-Za-z0-9])(?=[\w.~+/=:-]{17})(?P<secret>"
+TOKEN = (
+    r"(?a)(?<![A-Za-z0-9])(?=[\w.~+/=:-]{17})(?P<secret>"
     rf"{'|'.join(_WHOLE)}"
     rf"|(?:{'|'.join(_PREFIXES.split())}){_TAIL}"
-    rf"|(?:{'|'.join(_SHORT_PREFIXES.split()[::-1])})(?P<tail>{_TAIL}))",
-    re.ASCII,
+    rf"|(?:{'|'.join(_SHORT_PREFIXES.split()[::-1])})(?P<tail>{_TAIL}))"
 )

@@ -73,9 +73,9 @@ _CUE = re.compile(
     r"|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:key|pass|pwd?|creds?|pat|admin|root|user(?:name)?|salt"
     r"|connect|jwt|sid|sess(?:ion)?id|sig)(?-i:(?![a-z]))"
 )
-_LOGIN_CUE = re.compile(
-    r"(?i)(?:pass(?:word|wd|phrase)|secret|cred(?:ential)?s?\b|log ?in|sign[ -]?in|auth\b|pw\b"
-    r"|securestring|\b(?:admin|root)\b|connect(?:ion)?\(|/user:|密码)"
+_LOGIN_CUE = re.compile(  # in lower case
+    r"pass(?:word|wd|phrase)|secret|cred(?:ential)?s?\b|log ?in|sign[ -]?in|auth\b|pw\b"
+    r"|securestring|admin\b|root\b|connect(?:ion)?\(|/user:|密码"
 )
 _LATER_CUE = re.compile(
     r"(?i)\W{1,6}(?:(?:as|is|for) (?:[\w-]{1,20} ){0,3}|[#/]{1,2} ?(?:\w{1,20} ){0,2}"
@@ -172,6 +172,8 @@ def _assigned(found: re.Match[str]) -> bool:
 
 def _follows_its_name(found: re.Match[str]) -> bool:
     value = unquoted(found)
+    if value.isalpha() and len(value) < 16:
+        return False
     is_label = re.search(r"[a-z]{3}[_./-][a-z]{3}|[A-Z]{2}[_-][A-Z\d]|=[^=]|/|\.\w+:\d", value)
     return _random(found) or (_chosen(found) and not is_label and not is_digest(value))
 
@@ -186,26 +188,28 @@ def _is_kubernetes_data(found: re.Match[str]) -> bool:
 def _is_near_a_cue(found: re.Match[str]) -> bool:
     """A random value near a word such as "key", or a chosen one near a word such as "login"."""
     text, (start, end), value = found.string, found.span("secret"), found["secret"][:200]
-    if _IDENTIFIER.match(value) and not looks_random(value):
+    is_random = looks_random(value)
+    nearby = text[max(0, start - 4 * _CONTEXT_CHARACTERS) : start]
+    if not is_random and (_IDENTIFIER.match(value) or not _LOGIN_CUE.search(nearby.lower())):
         return False
-    *above, before = text[max(0, start - 4 * _CONTEXT_CHARACTERS) : start].split("\n")
+    *above, before = nearby.split("\n")
     before, after = before[-_CONTEXT_CHARACTERS:], text[end : end + _CONTEXT_CHARACTERS]
     context = _heading(above, before) + before
     if not (_CUE.search(context) or _LATER_CUE.match(after)):
         return False
     if _NO_SECRET_LABEL.search(before[-30:]) or is_location(value) or is_placeholder(value):
         return False
-    if _DIRECT_NAME.search(before[-50:]) and looks_random(value):
+    if is_random and _DIRECT_NAME.search(before[-50:]):
         return True
     is_in_a_name = before.endswith(("\\", ".")) or re.match(r"\.[a-z]|[(\[]", after)
     if is_in_a_name or is_digest(value) or _IDENTIFIER.match(value):
         return False
     is_quoted = before.endswith(('"', "'")) and after.startswith(before[-1])
-    return looks_random(value) or (
+    return is_random or (
         looks_chosen(value)
         and not re.search(r"[_/%-]", value)
         and (is_quoted or not re.search(r"[{};]|\w\(| = ", before + after.partition("\n")[0]))
-        and bool(_LOGIN_CUE.search(context) or _DIRECT_NAME.search(before[-50:]))
+        and bool(_LOGIN_CUE.search(context.lower()))
     )
 
 
@@ -222,8 +226,8 @@ def _heading(above: list[str], before: str) -> str:
 class Shape(NamedTuple):
     """A pattern with a group named `secret`, and a test of each match."""
 
-    hints: tuple[str, ...]  # only the lines that hold one of these are searched
-    pattern: re.Pattern[str]
+    hints: tuple[str, ...]  # only the lines that hold one of these are searched, if any is given
+    pattern: str  # compiled when a hint first calls for it
     holds_secret: Callable[[re.Match[str]], bool] = _any_value
     is_multiline: bool = False  # the whole text is searched
     starts: re.Pattern[str] | None = None  # it is tried only where this matches the lowered text
@@ -233,75 +237,65 @@ def _option(programs: str, flags: str, test: Callable[[re.Match[str]], bool]) ->
     """An option that takes a secret when it is given to one of these programs."""
     names = programs.split(", ")
     pattern = rf"\b(?:{'|'.join(names)}){_SAME_COMMAND}\s(?:{flags}){_VALUE}"
-    return Shape(tuple(names), re.compile(pattern), test)
+    return Shape(tuple(names), pattern, test)
 
 
 SHAPES = (
     Shape(
         ("private key",),
-        re.compile(
-            r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
-            r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,60}-----"
-            r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{8,}+|[\w-]++: [\w,-]++))*+))"  # it was cut short
-        ),
+        r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,60}-----"
+        r"|(?:(?:\s|\\[rn])++(?:[A-Za-z0-9+/=]{8,}+|[\w-]++: [\w,-]++))*+))",
         lambda found: len(found["secret"]) > 50,
         is_multiline=True,
     ),
     Shape(
         ("private key",),  # a host cuts the middle out of a long output, and with it the BEGIN line
-        re.compile(
-            r"(?P<secret>(?:[A-Za-z0-9+/=]{16,}+\s*+)++(?:[A-Za-z0-9+/=]++\s*+)?)"
-            r"(?P<end>-----END [A-Z0-9 ]{0,40}PRIVATE KEY)?"
-        ),
+        r"(?P<secret>(?:[A-Za-z0-9+/=]{16,}+\s*+)++(?:[A-Za-z0-9+/=]++\s*+)?)"
+        r"(?P<end>-----END [A-Z0-9 ]{0,40}PRIVATE KEY)?",
         lambda found: bool(found["end"]),
         is_multiline=True,
     ),
     Shape(
         ("private-lines",),  # PuTTY
-        re.compile(r"Private-Lines: \d+\s+(?P<secret>(?:[A-Za-z0-9+/=]{8,}+\s)++)"),
+        r"Private-Lines: \d+\s+(?P<secret>(?:[A-Za-z0-9+/=]{8,}+\s)++)",
         is_multiline=True,
     ),
-    Shape(("",), TOKEN, _is_token, is_multiline=True),
+    Shape((), TOKEN, _is_token, is_multiline=True),
     # URLs
-    Shape(("://",), re.compile(r'://[^\s/:"\[]{0,128}:(?P<secret>[^\s/"]{1,256})@')),
+    Shape(("://",), r'://[^\s/:"\[]{0,128}:(?P<secret>[^\s/"]{1,256})@'),
     Shape(
         ("://",),
-        re.compile(r'://[\w.-]{1,64}:(?!\d+[/?#])(?P<secret>[^\s@"]{1,128})@(?=[\w.-]{1,255})'),
+        r'://[\w.-]{1,64}:(?!\d+[/?#])(?P<secret>[^\s@"]{1,128})@(?=[\w.-]{1,255})',
     ),
-    Shape(("://",), re.compile(r"https?://(?P<secret>[\w!-]{10,256}+):?@"), _chosen),
+    Shape(("://",), r"https?://(?P<secret>[\w!-]{10,256}+):?@", _chosen),
     Shape(
         ("@",),  # without a scheme, as Go's and Oracle's drivers take them
-        re.compile(r"(?<![\w./:-])\w{1,64}+[:/](?P<secret>[\w!#$%^&*+.-]{6,128}+)@(?!sha\d)[a-z]"),
+        r"(?<![\w./:-])\w{1,64}+[:/](?P<secret>[\w!#$%^&*+.-]{6,128}+)@(?!sha\d)[a-z]",
         _follows_its_name,
     ),
     Shape(
         ("sig", "key=", "code="),
-        re.compile(r"(?i)[?&](?:key|code|sig|(?:x-amz-)?signature)=(?P<secret>[\w%+/=.-]{16,}+)"),
+        r"(?i)[?&](?:key|code|sig|(?:x-amz-)?signature)=(?P<secret>[\w%+/=.-]{16,}+)",
         _chosen,
     ),
     # Headers
     Shape(
         ("authorization", "cookie"),
-        re.compile(
-            r"""(?i)(?:authorization["']?: ?["']?(?:basic|bearer|token|digest|bot) |cookie: ?"""
-            r"""(?=[\w.-]{1,64}=))(?P<secret>[^\s"'`]++(?:(?<=;) [^\s"']++)*+)"""
-        ),
+        r"""(?i)(?:authorization["']?: ?["']?(?:basic|bearer|token|digest|bot) |cookie: ?"""
+        r"""(?=[\w.-]{1,64}=))(?P<secret>[^\s"'`]++(?:(?<=;) [^\s"']++)*+)""",
     ),
     Shape(
         ("authorization", "bearer"),
-        re.compile(
-            r"""(?i)(?:authorization["']?[:=,] ?["']?(?:[a-z-]{2,20} )?|\bbearer )"""
-            r"(?P<secret>[\w.~+/=-]{8,}+)"
-        ),
+        r"""(?i)(?:authorization["']?[:=,] ?["']?(?:[a-z-]{2,20} )?|\bbearer )"""
+        r"(?P<secret>[\w.~+/=-]{8,}+)",
         _chosen,
     ),
     # Commands
     Shape(
         ("--", "-pass", "-store", "-key", "-token", "-secret", "-newp", "-srcp", "-destp"),
-        re.compile(
-            rf"(?i)(?<![\w-])-(?:-(?=\w)[\w-]{{0,32}}?|store|key|new|src|dest)?"
-            rf"{_NAME}{_SPACE}{_VALUE}"
-        ),
+        rf"(?i)(?<![\w-])-(?:-(?=\w)[\w-]{{0,32}}?|store|key|new|src|dest)?"
+        rf"{_NAME}{_SPACE}{_VALUE}",
         _flag_value,
     ),
     _option("mysql, mariadb", r"-p(?!\s)", _any_value),
@@ -325,101 +319,84 @@ SHAPES = (
     ),
     Shape(
         (" -",),  # the letters that programs most often take a password with
-        re.compile(
-            rf"""\s-[a-zA-Z]{{0,5}}?[pPwkKauUt](?:=|{_SPACE})?["']?(?P<secret>[^\s"':]++)"""
-        ),
+        rf"""\s-[a-zA-Z]{{0,5}}?[pPwkKauUt](?:=|{_SPACE})?["']?(?P<secret>[^\s"':]++)""",
         _random,
     ),
-    Shape(("pass:",), re.compile(rf"\s-pass(?:in|out|word)? pass:{_VALUE}")),
+    Shape(("pass:",), rf"\s-pass(?:in|out|word)? pass:{_VALUE}"),
     Shape(
         ("htpasswd", "rabbitmqctl"),
-        re.compile(
-            r"\b(?:htpasswd (?:-\w{1,8} ){1,4}(?:\S{1,255} ){1,2}"
-            rf"|rabbitmqctl (?:add_user|change_password) \S{{1,255}} ){_VALUE}"
-        ),
+        r"\b(?:htpasswd (?:-\w{1,8} ){1,4}(?:\S{1,255} ){1,2}"
+        rf"|rabbitmqctl (?:add_user|change_password) \S{{1,255}} ){_VALUE}",
         _chosen,
     ),
     Shape(
         ("-stdin", "--with-token", "sudo -s", "passwd", "secret"),
-        re.compile(
-            rf"\b(?:echo(?: -n)?|printf(?: \S?%s\S{{0,3}})?) "
-            rf"(?P<secret>{_QUOTED}|[^\s|]{{1,4096}}+) ?\|{_SAME_COMMAND}"
-            r"(?:--(?:password|token)-stdin|--with-token|sudo -S|passwd"
-            r"|secrets? (?:set|create|put))"
-        ),
+        rf"\b(?:echo(?: -n)?|printf(?: \S?%s\S{{0,3}})?) "
+        rf"(?P<secret>{_QUOTED}|[^\s|]{{1,4096}}+) ?\|{_SAME_COMMAND}"
+        r"(?:--(?:password|token)-stdin|--with-token|sudo -S|passwd"
+        r"|secrets? (?:set|create|put))",
     ),
     Shape(
         ("env ", "set ", "setx "),  # Dockerfiles, fish, csh and cmd, which need no `=`
-        re.compile(
-            rf"\b(?:ENV|set(?:env|x| -\w{{1,4}})) [A-Z\d_]{{0,40}}?(?i:{_NAME}){_SPACE}{_VALUE}"
-        ),
+        rf"\b(?:ENV|set(?:env|x| -\w{{1,4}})) [A-Z\d_]{{0,40}}?(?i:{_NAME}){_SPACE}{_VALUE}",
         _flag_value,
     ),
     # Files and code
     Shape(
         ("password", "identified"),
-        re.compile(
-            rf"(?:\bPASSWORD|(?i:with password|identified (?:with \w{{1,40}} )?by)) "
-            rf"(?!`)(?P<secret>{_QUOTED})"
-        ),
+        rf"(?:\bPASSWORD|(?i:with password|identified (?:with \w{{1,40}} )?by)) "
+        rf"(?!`)(?P<secret>{_QUOTED})",
     ),
     Shape(
         ("machine ",),
-        re.compile(r"\bmachine \S{1,255}\s{1,20}login \S{1,255}\s{1,20}password (?P<secret>\S++)"),
+        r"\bmachine \S{1,255}\s{1,20}login \S{1,255}\s{1,20}password (?P<secret>\S++)",
         is_multiline=True,
     ),
     Shape(
         (":5432:", ":*:"),  # .pgpass
-        re.compile(r""":(?:5432|\*):[\w*-]{1,64}:[\w*-]{1,64}:(?P<secret>[^\s"']++)"""),
+        r""":(?:5432|\*):[\w*-]{1,64}:[\w*-]{1,64}:(?P<secret>[^\s"']++)""",
     ),
     Shape(
         ("kind: secret",),  # every value of a Kubernetes secret
-        re.compile(rf"(?m)^ {{2,8}}[\w.-]{{1,64}}: {_VALUE}"),
+        rf"(?m)^ {{2,8}}[\w.-]{{1,64}}: {_VALUE}",
         _is_kubernetes_data,
         is_multiline=True,
     ),
     Shape(
         _NAME_HINTS,
-        re.compile(
-            rf"""(?i){_NAME}(?:\\?["'`]\]?|\*\*)?"""
-            r"(?:(?:: ?| )&?(?:str|string|bytes|secretstr|optional\[str\])\??(?= ?=))?[ \t]{0,40}+"
-            r"(?P<sign>=>|[:?]=|:-(?=\S)|=(?![=~])|:(?!:))(?:\*\*(?= ))?"
-            rf"(?:[ \t]*+[|>][+-]?\r?\n\s{{1,40}}+|{_SPACE})?{_VALUE}"
-        ),
+        rf"""(?i){_NAME}(?:\\?["'`]\]?|\*\*)?"""
+        r"(?:(?:: ?| )&?(?:str|string|bytes|secretstr|optional\[str\])\??(?= ?=))?[ \t]{0,40}+"
+        r"(?P<sign>=>|[:?]=|:-(?=\S)|=(?![=~])|:(?!:))(?:\*\*(?= ))?"
+        rf"(?:[ \t]*+[|>][+-]?\r?\n\s{{1,40}}+|{_SPACE})?{_VALUE}",
         _assigned,
         starts=_NAME_START,
     ),
     Shape(
         ("</",),
-        re.compile(rf"(?i)<[\w.:-]{{0,32}}?{_NAME}>(?P<secret>[^<\n]{{1,4096}}+)</"),
+        rf"(?i)<[\w.:-]{{0,32}}?{_NAME}>(?P<secret>[^<\n]{{1,4096}}+)</",
     ),
     Shape(
         ("value",),  # a name and its value, as Kubernetes and .NET list them
-        re.compile(rf"""(?i){_NAME}["']?,?\s{{1,40}}+["']?(?P<sign>value)["']?(?:: ?|=){_VALUE}"""),
+        rf"""(?i){_NAME}["']?,?\s{{1,40}}+["']?(?P<sign>value)["']?(?:: ?|=){_VALUE}""",
         _assigned,
         starts=_NAME_START,
     ),
     # Any other syntax, and prose
     Shape(
         _NAME_HINTS,
-        re.compile(
-            rf"(?i){_LOOSE_NAME}(?-i:(?:_[A-Z]{{1,12}}){{0,2}})"
-            rf"(?:[^\w\n]{{1,6}}+{_FILLER}\b){{0,4}}"
-            r"""(?:[\s:=,(){|>?"'`*\\\[\]→–—]|-(?=[\s>])){1,40}+"""
-            r"""(?=(?P<secret>(?<=["'`])[!#-&(-\[\]-_a-~]{6,256}+(?=[\\"'`])"""
-            rf"|(?a:[{_MIXED}][.@=?{_MIXED}]{{4,256}}[={_MIXED}](?<!\*)(?![\w(\[→]))))"
-        ),
+        rf"(?i){_LOOSE_NAME}(?-i:(?:_[A-Z]{{1,12}}){{0,2}})"
+        rf"(?:[^\w\n]{{1,6}}+{_FILLER}\b){{0,4}}"
+        r"""(?:[\s:=,(){|>?"'`*\\\[\]→–—]|-(?=[\s>])){1,40}+"""
+        r"""(?=(?P<secret>(?<=["'`])[!#-&(-\[\]-_a-~]{6,256}+(?=[\\"'`])"""
+        rf"|(?a:[{_MIXED}][.@=?{_MIXED}]{{4,256}}[={_MIXED}](?<!\*)(?![\w(\[→]))))",
         _follows_its_name,
         starts=_NAME_START,
     ),
     Shape(
-        ("",),
-        re.compile(
-            rf"(?<![{_MIXED}])(?=[{_MIXED}]{{8}})"
-            r"(?=[A-Za-z_+/~!@#$%^&*-]*+\d|(?:[a-z]{0,4}+[A-Z]++){4})"  # passes over words quickly
-            rf"(?P<secret>[{_MIXED}]++(?:@[\w!#$%^&*]++(?![.:/]))?(?:==?(?![\w\"']\w))?)",
-            re.ASCII,
-        ),
+        (),
+        rf"(?a)(?<![{_MIXED}])(?=[{_MIXED}]{{8}})"
+        r"(?=[A-Za-z_+/~!@#$%^&*-]*+\d|(?:[a-z]{0,4}+[A-Z]++){4})"  # passes over words quickly
+        rf"(?P<secret>[{_MIXED}]++(?:@[\w!#$%^&*]++(?![.:/]))?(?:==?(?![\w\"']\w))?)",
         _is_near_a_cue,
         is_multiline=True,
     ),

@@ -66,6 +66,8 @@ def looks_chosen(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Whether a machine may have made it: letters and digits that mostly form no words."""
+    if len(value) < 10:
+        return False
     runs = _RUN.findall(value := value[:200])
     size = sum(map(len, runs))
     if size < 10 or len(runs) < 4 or size < 0.75 * len(value):
