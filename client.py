@@ -92,6 +92,8 @@ class Client:
         source: Literal["user", "agent", "hook"] = "user",
         global_: bool = False,
         cwd: PathName | None = None,
+        rule: bool = False,
+        until: str | None = None,
         **reserved: bool,
     ) -> OutcomeDict:
         """Store a statement, word for word.
@@ -103,6 +105,8 @@ class Client:
             source: Who says it, which sets its confidence.
             global_: Store it for no project. `**{"global": True}` works too.
             cwd: The folder whose repository is the default project.
+            rule: Store it as a standing rule, however it is worded.
+            until: When the rule ends, as an RFC 3339 time.
         """
         global_ = reserved.pop("global", global_)
         if reserved:
@@ -113,6 +117,8 @@ class Client:
             "source": source,
             "session": session,
             "correction_of": correction_of,
+            "rule": rule,
+            "until": until,
             "project": None if global_ else project_argument(project),
             "cwd": None if global_ else cwd or _working_folder(),
         }

@@ -10,6 +10,11 @@ from ..config import limits
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARACTERS)]
 
 
+# How a person's words reached the agent: as a prompt, while refusing a call, while the agent
+# worked, in answer to its question, or as the arguments of a slash command.
+PromptOccasion = Literal["prompt", "refusal", "queued", "answer", "command"]
+
+
 class BaseEvent(Struct, frozen=True, kw_only=True, tag_field="type"):
     """`id` and `at` are optional on the wire. Its source fills them before an event travels."""
 
@@ -45,6 +50,8 @@ class Statement(BaseEvent, frozen=True, tag="statement"):
     source: Literal["user", "agent", "hook"] = "user"
     correction_of: Name | None = None
     cwd: Name | None = None  # without `project`, the repository here is the project
+    rule: bool = False  # a standing rule, however it is worded
+    until: datetime | None = None  # when the rule ends; it implies `rule`
 
 
 class Turn(BaseEvent, frozen=True, tag="turn"):
@@ -77,6 +84,8 @@ class SessionStarted(SessionEvent, frozen=True, tag="session_started"):
 
 class Prompt(SessionEvent, frozen=True, tag="prompt"):
     text: str
+    occasion: PromptOccasion = "prompt"
+    context: Name | None = None  # the question that it answers, or the call that it refuses
 
 
 class ToolStarted(SessionEvent, frozen=True, tag="tool_started"):

@@ -10,6 +10,7 @@ from .events import AgentEvent
 from .memories import Memory
 from .recurrence import RecordClaim, ReviewGates
 from .requests import Request, StoreRequest
+from .rules import ParsedRule as ParsedRule
 from .triage import Proposal
 
 Purpose = Literal[
@@ -57,13 +58,6 @@ class CallResult(Struct, frozen=True):
     signature: str = ""
 
 
-class ParsedRule(Struct, frozen=True):
-    kind: Literal["correction", "statement"]
-    text: str  # the sentence, as it was said
-    avoid: str = ""
-    prefer: str = ""
-
-
 class ImportanceParts(Struct, frozen=True):
     """The parts of importance, each from 0 to 1."""
 
@@ -76,9 +70,11 @@ class ImportanceParts(Struct, frozen=True):
 
 
 class PromptSeen(Struct, frozen=True):
-    """A person's prompt, and what it lays down."""
+    """The part of a prompt that the person typed, and the rules in that."""
 
-    lessons: tuple[ParsedRule, ...]
+    typed: str
+    rules: tuple[ParsedRule, ...]
+    lessons: tuple[ParsedRule, ...] = ()
 
 
 class CallStarted(Struct, frozen=True):

@@ -33,6 +33,9 @@ class Draft(Struct, frozen=True, kw_only=True):
     position: int | None = None  # of a section in its file
     fix: str | None = None
     importance_parts: dict[str, float] | None = None
+    quote: str | None = None  # the person's words, on a rule that an agent proposed
+    copy_of: str | None = None  # of a wiki note: the memory that it was promoted from
+    project_only: bool = False  # of a wiki note: other projects do not find it
 
 
 class Relation(Struct, frozen=True):
@@ -58,6 +61,7 @@ class Memory(Struct, frozen=True):
     occurrences: int
     fix: str | None
     superseded: bool
+    quote: str | None
     relations: tuple[Relation, ...]
 
 

@@ -11,6 +11,7 @@ from .events import Event
 from .learning import AgentEffect, AgentFacts
 from .memories import Draft, Outcome
 from .requests import Request
+from .rules import ParsedRule
 from .watching import FileEffect, FileEvent, FileFacts
 
 # A `live` or `scan` event comes from the watcher. Unless it is stored, it leaves no row.
@@ -47,6 +48,8 @@ class Observed(PipelineMessage, frozen=True, kw_only=True):
 class Keep(Struct, frozen=True):
     draft: Draft
     correction_of: str | None = None
+    rule: ParsedRule | None = None
+    until: float | None = None
 
 
 class RecordOnly(Struct, frozen=True):

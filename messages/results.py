@@ -48,6 +48,7 @@ class MemoryDict(TypedDict):
     occurrences: int
     fix: str | None
     superseded: bool
+    quote: str | None
     relations: list[RelationDict]
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from .memories import Draft, Memory, StoreAdvanced
 from .requests import Request, StoreRequest
+from .rules import RuleScope
 from .supervision import CatchUp, Tick
 
 ItemType = Literal["note", "link", "conflict", "merge", "exclusion"]
@@ -36,6 +37,8 @@ class Item(Struct, frozen=True):
     memories: tuple[str, ...] = ()
     keep: str | None = None
     pattern: str | None = None
+    scope: RuleScope | None = None
+    wording: str | None = None  # of a note that the service wrote, as it reads now
 
 
 # What clients ask of triage.
@@ -72,6 +75,7 @@ class Promote(Request[Decided], frozen=True, tag="promote"):
     owner = "triage"
     filenames: tuple[str, ...]
     keep: str | None = None
+    scope: RuleScope | None = None
 
 
 class Reject(Request[Decided], frozen=True, tag="reject"):
@@ -111,6 +115,17 @@ class BestCandidates(StoreRequest[list[ProposalCandidate]], frozen=True):
     """As many as the daily cap leaves room for, and no more than `most`."""
 
     most: int
+
+
+class ItemSubject(Struct, frozen=True):
+    """The memory that an item is about, and why its claim no longer holds, if it does not."""
+
+    memory: Memory
+    retraction: str | None
+
+
+class GetSubjects(StoreRequest[dict[str, ItemSubject]], frozen=True):
+    memories: tuple[str, ...]
 
 
 class MarkRaised(StoreRequest[None], frozen=True):

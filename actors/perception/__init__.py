@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from ...adapters.projects import is_turned_off, project_named, repository_of
 from ...adapters.runtime import Worker
 from ...domain.learning.observing import head_and_tail, read_result, read_start
-from ...domain.learning.prompts import rules_in
+from ...domain.rules.own_words import typed_words
+from ...domain.rules.parsing import rules_in
 from ...domain.text.redaction import redact
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import (
@@ -121,7 +122,9 @@ def _read_agent_event(event: AgentEvent) -> tuple[AgentEvent, AgentFacts | None]
             return event, None
         case Prompt():
             text = redact(event.text)
-            return replace(event, text=head_and_tail(text)), PromptSeen(tuple(rules_in(text)))
+            typed, context = typed_words(text), event.context and redact(event.context)
+            event = replace(event, text=head_and_tail(text), context=context)
+            return event, PromptSeen(typed, tuple(rules_in(typed)))
         case ToolStarted():
             return read_start(event)
         case ToolFinished():

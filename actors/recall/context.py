@@ -8,9 +8,11 @@ import trio
 from msgspec.structs import replace
 
 from ...adapters import runtime
+from ...adapters.instructions import read_instructions
 from ...adapters.projects import project_named
 from ...config.settings import Settings
 from ...domain.learning.briefing import Briefing, Recalled, briefing
+from ...domain.rules.instructions import Instructions
 from ...domain.search.excerpts import excerpt
 from ...domain.text.length import token_bound
 from ...domain.text.redaction import redact
@@ -37,7 +39,7 @@ from ...messages.search import Recall
 from ...storage.sqlite.deliveries import ContextTimes
 from ...storage.sqlite.reader import StoreReader
 from ...storage.sqlite.store import Store
-from . import selection
+from . import rules, selection
 from .search import Search
 from .told import AgentContext, AgentContexts
 
@@ -161,20 +163,28 @@ class ContextBuilder:
         place = event.project or event.cwd
         project = await self._worker.run(project_named, place) if place else None
         now, weights = runtime.now(), self._settings.importance
+        files = await self._worker.run(read_instructions, event.cwd or place, event.host)
         match event:
             case SessionStarted():
-                found = await self._read(lambda s: selection.at_start(s, project, weights, now))
+                found = await self._read(
+                    lambda s: selection.at_start(s, project, files, weights, now)
+                )
             case Prompt():
-                found = await self._for_prompt(event, project)
+                found = await self._for_prompt(event, project, files)
+                found = await self._read(partial(rules.among_hits, found, project, files, now))
             case ToolStarted():
-                return await self._read(lambda s: selection.before_call(s, project, event))
+                return await self._read(
+                    lambda s: selection.before_call(s, project, event, files, now)
+                )
             case ToolFinished():
                 found = await self._read(lambda s: selection.after_call(s, project, event))
             case _:
                 assert_never(event)
         return found, set()
 
-    async def _for_prompt(self, prompt: Prompt, project: str | None) -> list[Recalled]:
+    async def _for_prompt(
+        self, prompt: Prompt, project: str | None, files: Instructions
+    ) -> list[Recalled]:
         query = await self._worker.run(_query_in, prompt.text)
         if not query:
             return []
@@ -198,6 +208,7 @@ class ContextBuilder:
             for hit in hits
             # The agent has just heard what its own session said.
             if (hit.session or "") != prompt.session and (hit.event or "") != prompt.id
+            if not files.holds(hit.text)
         ]
 
 

@@ -5,17 +5,17 @@ from msgspec.structs import replace
 from ...config.settings import ImportanceSettings
 from ...domain.learning import observing
 from ...domain.learning.briefing import Recalled
-from ...domain.learning.calls import abridged, call_of, commands_of
+from ...domain.learning.calls import abridged, call_of
 from ...domain.learning.importance import aged, importance, parts_now
-from ...domain.learning.prompts import parse_rule
 from ...domain.learning.signatures import name_the_same_things
-from ...domain.learning.warnings import broken_by, error_key, likeness_of, rules_in_force
+from ...domain.learning.warnings import error_key, likeness_of
+from ...domain.rules.instructions import Instructions
 from ...domain.text.redaction import redact
 from ...messages.events import ToolFinished, ToolStarted
-from ...messages.learning import Call, FindFix, KnownFailure, KnownFixes, ParsedRule
+from ...messages.learning import Call, FindFix, KnownFailure, KnownFixes
 from ...storage.sqlite.store import Store
+from . import rules
 
-_MOST_RULES = 200
 _RULES_BEFORE_FAILURES = 6
 _FAILURES_WEIGHED = 50
 _FAILURES_AT_START = 5
@@ -23,7 +23,11 @@ _MOST_AT_A_CALL = 3
 
 
 def at_start(
-    store: Store, project: str | None, weights: ImportanceSettings, now: float
+    store: Store,
+    project: str | None,
+    instructions: Instructions,
+    weights: ImportanceSettings,
+    now: float,
 ) -> list[Recalled]:
     """Standing rules and the gravest failures, mixed so that neither takes the whole budget."""
 
@@ -31,8 +35,7 @@ def at_start(
         parts = parts_now(known.parts, known.occurrences, known.fix is not None)
         return importance(aged(parts, now - known.last_seen), weights)
 
-    rules = _standing_rules(store, project)
-    ordered = [rules[lesson] for lesson in sorted(rules, key=lambda one: one.kind != "correction")]
+    ordered = rules.for_briefing(store, project, instructions, now)
     gravest = sorted(store.failures.gravest(project, _FAILURES_WEIGHED), key=weight, reverse=True)
     failures = [_recalled(known) for known in gravest[:_FAILURES_AT_START]]
     first, rest = ordered[:_RULES_BEFORE_FAILURES], ordered[_RULES_BEFORE_FAILURES:]
@@ -40,12 +43,11 @@ def at_start(
 
 
 def before_call(
-    store: Store, project: str | None, event: ToolStarted
+    store: Store, project: str | None, event: ToolStarted, instructions: Instructions, now: float
 ) -> tuple[list[Recalled], set[str]]:
     """Warnings, and the ids of those that are corrections or near misses."""
     call = observing.read_start(event)[1].call
-    rules = _standing_rules(store, project) if call.shell else {}
-    broken = [rules[lesson] for lesson in broken_by(commands_of(call), rules)]
+    broken = rules.broken_by(call, store, project, instructions, now)
     alike = store.failures.by_key(project, likeness_of(call), _FAILURES_WEIGHED)
     alike = alike or store.failures.by_key(project, likeness_of(call, bare=True), 1)
     if event.at:  # some hosts ask only after the call, whose own result may be stored by then
@@ -100,15 +102,6 @@ def fixes(store: Store, project: str, wanted: FindFix) -> KnownFixes:
 def _fixed_alike(store: Store, project: str | None, call: Call) -> list[KnownFailure]:
     alike = store.failures.by_key(project, likeness_of(call), _FAILURES_WEIGHED)
     return sorted((known for known in alike if known.fix), key=lambda known: -known.last_seen)
-
-
-def _standing_rules(store: Store, project: str | None) -> dict[ParsedRule, Recalled]:
-    """Newest first. A statement counts when it reads as a rule, whoever stored it."""
-    rules: dict[ParsedRule, Recalled] = {}
-    for rule in store.failures.rules(project, _MOST_RULES):
-        if lesson := parse_rule(rule.text):
-            rules.setdefault(lesson, Recalled(rule.id, rule.kind, rule.text, rule.created_at))
-    return {lesson: rules[lesson] for lesson in rules_in_force(rules)}
 
 
 def _recalled(known: KnownFailure) -> Recalled:

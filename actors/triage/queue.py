@@ -13,20 +13,23 @@ from ...base.errors import BadInput
 from ...base.times import DAY
 from ...domain.text.redaction import redact
 from ...domain.triage.item_text import filename_of, text_of
-from ...domain.triage.items import EFFECTS, evidence_of, pending_item_of
+from ...domain.triage.items import EFFECTS, as_it_stands, evidence_of, pending_item_of
 from ...messages.channels import Inbox, Outbox
 from ...messages.events import moment
 from ...messages.health import TriageStatus
 from ...messages.memories import Memory
 from ...messages.ports import Ports
+from ...messages.rules import RecordFileClashes, RulesByProject
 from ...messages.supervision import Insight, InsightCleared, InsightUpdate
 from ...messages.triage import (
     BestCandidates,
     Decided,
     Decision,
+    GetSubjects,
     IndexedPages,
     IndexPages,
     Item,
+    ItemSubject,
     MarkRaised,
     PendingItem,
     Promote,
@@ -40,6 +43,7 @@ from ...messages.triage import (
 from ...storage.brain.folder import APPLIED, RAW, WIKI, BrainFolder, MovedItem
 from ...storage.brain.scrubbing import scrub
 from ...storage.brain.wiki import Wiki
+from .instructions import ClashFinder
 
 _PAGES_PER_BATCH = 256
 _MAX_REASON = 10_000
@@ -49,6 +53,9 @@ class TriagePorts(Ports, frozen=True):
     memory: Outbox[
         Proposal
         | BestCandidates
+        | GetSubjects
+        | RulesByProject
+        | RecordFileClashes
         | MarkRaised
         | RecordDecisions
         | IndexedPages
@@ -66,6 +73,7 @@ class ReviewQueue:
         self._run = Worker().run
         self._queue = BrainFolder(Path(ports.home.brain))
         self._wiki: Wiki | None = None
+        self._clashes = ClashFinder()
         self._stale: int | None = None
         self.recovered: list[MovedItem] = []
         """Moves finished before a restart, kept so that a redelivered request gets its reply."""
@@ -82,6 +90,7 @@ class ReviewQueue:
         return items
 
     async def raise_due(self, items: Sequence[Item]) -> None:
+        await self._compare_instructions()
         if (room := self._limits.max_open - len(items)) <= 0:
             return
         written = {item.fingerprint for item in items}  # perhaps just before a crash
@@ -95,13 +104,14 @@ class ReviewQueue:
             self._ports.log.info("item_raised", type=proposal.type)
 
     async def listing(self) -> list[PendingItem]:
-        items, at = await self._pending(), now()
+        items, at = await self._as_they_stand(await self._pending()), now()
         return await self._run(
             lambda: [pending_item_of(i, at, self._limits.stale_days) for i in items]
         )
 
     async def open(self, filename: str) -> dict[str, object]:
         item, page, path = await self._run(self._queue.open, filename)
+        [item] = await self._as_they_stand([item])
         evidence = await self._run(
             evidence_of, page._replace(body=await self._run(redact, page.body))
         )
@@ -115,8 +125,10 @@ class ReviewQueue:
 
     async def decide(self, decision: Decision) -> Decided:
         await self._recover_moves()
+        promoted = decision.filenames if isinstance(decision, Promote) else ()
+        subjects = await self._subjects(await self._run(self._queue.named, promoted))
         try:
-            moved = await self._run(self._move, decision, _timestamp(now()))
+            moved = await self._run(self._move, decision, _timestamp(now()), subjects)
         except BadInput:
             moved = self.recovered
             if not moved or {os.path.basename(f.origin) for f in moved} != {*decision.filenames}:
@@ -145,12 +157,16 @@ class ReviewQueue:
         await self._pending()
         return tuple(notes)
 
-    def _move(self, decision: Decision, at: str) -> list[MovedItem]:
+    def _move(
+        self, decision: Decision, at: str, subjects: dict[str, ItemSubject]
+    ) -> list[MovedItem]:
         if not decision.filenames:
             raise BadInput("no file was named; `riffle pending` lists the queue")
         match decision:
             case Promote():
-                return self._queue.promote(decision.filenames, at, decision.keep)
+                return self._queue.promote(
+                    decision.filenames, at, decision.keep, decision.scope, subjects
+                )
             case Reject():
                 if len(decision.reason or "") > _MAX_REASON:
                     raise BadInput(f"a reason may be {_MAX_REASON:,} characters; shorten it")
@@ -179,6 +195,19 @@ class ReviewQueue:
         self._inbox.post(TriageStatus(await self._run(self._queue.count)))
         await self._run(self._queue.close)
         return warnings
+
+    async def _subjects(self, items: Sequence[Item]) -> dict[str, ItemSubject]:
+        ids = tuple(i.memories[0] for i in items if i.memories and i.type in ("note", "merge"))
+        return await self._ports.memory.ask(GetSubjects(ids)) if ids else {}
+
+    async def _as_they_stand(self, items: Sequence[Item]) -> list[Item]:
+        subjects = await self._subjects(items)
+        return [as_it_stands(i, subjects.get(next(iter(i.memories), ""))) for i in items]
+
+    async def _compare_instructions(self) -> None:
+        projects = await self._ports.memory.ask(RulesByProject())
+        for clashes in await self._run(self._clashes.find, projects):
+            await self._ports.memory.ask(clashes)
 
     async def _pending(self) -> list[Item]:
         items = await self._run(self._queue.pending)

@@ -4,8 +4,9 @@ import dataclasses
 import re
 
 from .claude_code import failure, success
+from .claude_code_remarks import PromptQueue, command_arguments, remarks_in
 from .conversation import Conversation, Events
-from .event_factory import SHELL, HostResult, call_of
+from .event_factory import SHELL, EventFactory, HostResult, call_of
 from .fields import Fields, Unreadable
 
 _NEVER_RAN = re.compile(
@@ -20,11 +21,17 @@ class ClaudeCodeTranscript(Conversation):
 
     host = "claude-code"
 
+    def __init__(self, factory: EventFactory) -> None:
+        super().__init__(factory)
+        self._queue = PromptQueue()
+
     @staticmethod
     def recognises(record: Fields) -> bool:
         return record.name("type") in ("user", "assistant")
 
     def read(self, record: Fields) -> Events:
+        if record.name("type") in ("attachment", "queue-operation"):
+            yield from self._while_working(record)
         if not self.recognises(record):
             return
         if not isinstance(record["message"].raw.get("content"), str | list):
@@ -39,7 +46,12 @@ class ClaudeCodeTranscript(Conversation):
         results = [block for block in message.objects("content") if "tool_use_id" in block]
         for block in results:
             invocation = block.name("tool_use_id")
+            opened = self.open_calls.get(invocation)
             yield from self.finish(invocation, self._result(invocation, block, record))
+            for remark in remarks_in(block, record, opened.call if opened else None):
+                yield from self.person_remarked(
+                    remark.text, remark.occasion, invocation, remark.context
+                )
         # In a subagent's records, the user is the agent that started it.
         if results or record.flag("isMeta", "isCompactSummary", "isSidechain"):
             return
@@ -48,6 +60,12 @@ class ClaudeCodeTranscript(Conversation):
             yield from self.person_said(text, record.name("promptId"), record.name("uuid"))
         else:
             yield from self.end_turn()
+            yield from self.person_remarked(command_arguments(text), "command", record.name("uuid"))
+
+    def _while_working(self, record: Fields) -> Events:
+        if text := self._queue.delivered(record):
+            self.advance(record, record.name("sessionId"), record.folder("cwd"))
+            yield from self.person_remarked(text, "queued")
 
     def _assistant(self, record: Fields) -> Events:
         message = record["message"]

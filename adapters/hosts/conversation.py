@@ -5,12 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from msgspec.structs import replace
+
+from ...domain.text.length import one_line
+from ...domain.text.redaction import redact
 from ...domain.text.shape import ill_shaped, own_words
-from ...messages.events import AgentEvent, Turn
+from ...messages.events import AgentEvent, PromptOccasion, Turn
 from .event_factory import EventFactory, HostCall, HostResult
 from .fields import Fields
 
 Events = Iterator[AgentEvent | Turn]
+
+_LONGEST_READ = 4000
+_LONGEST_CONTEXT = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,14 @@ class Conversation:
         if not ill_shaped(text):
             yield self.factory.prompt(text, prompt_mark)
             yield self.factory.turn("user", own_words(text), turn_mark)
+
+    def person_remarked(
+        self, text: str, occasion: PromptOccasion, mark: str = "", context: str = ""
+    ) -> Events:
+        """Words that were no prompt of their own. `context` is what they answer or refuse."""
+        if not ill_shaped(text):
+            about = one_line(redact(context[:_LONGEST_READ]), _LONGEST_CONTEXT) or None
+            yield replace(self.factory.prompt(text.strip(), mark), occasion=occasion, context=about)
 
     def agent_said(self, text: str, mark: str) -> None:
         """Hold `text`, which is the final answer unless the agent goes on working."""

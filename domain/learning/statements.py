@@ -1,8 +1,11 @@
 """Decides whether a statement or a conversation turn is stored, and as what."""
 
+from datetime import UTC
+
 from ...messages.events import Statement, Turn
 from ...messages.memories import Draft
 from ...messages.pipeline import Keep, Rejection
+from ..rules.parsing import as_rule, parse_rule
 from ..text.shape import ill_shaped
 
 _STATEMENT_IMPORTANCE = {"user": 60, "agent": 50, "hook": 40}
@@ -26,7 +29,9 @@ def judge_statement(statement: Statement) -> Keep | Rejection:
         project=statement.project,
         session=statement.session,
     )
-    return Keep(draft, statement.correction_of)
+    until = statement.until and statement.until.replace(tzinfo=statement.until.tzinfo or UTC)
+    rule = as_rule(statement.text) if statement.rule or until else parse_rule(statement.text)
+    return Keep(draft, statement.correction_of, rule, until.timestamp() if until else None)
 
 
 def judge_turn(turn: Turn) -> Keep | Rejection:

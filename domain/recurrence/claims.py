@@ -7,6 +7,7 @@ import msgspec
 
 from ...base.times import DAY
 from ...messages.memories import Kind, Source
+from ...messages.rules import RuleState
 from ..text.shape import has_substance, ill_shaped
 from .comparison import compare, worth_comparing
 
@@ -41,11 +42,17 @@ class Claim(msgspec.Struct, frozen=True):
     cluster: str
     waiting: int
     has_recurred: bool
+    state: RuleState = "active"  # which is also the state of a claim that is no rule
 
     @property
     def occasion(self) -> str:
         """Its session. Claims without one count as one session for each UTC day."""
         return self.session or f"day {int(self.created_at // DAY)}"
+
+    @property
+    def holds(self) -> bool:
+        """Whether recall gives it. Nobody is asked to settle or link a claim that it does not."""
+        return not self.is_superseded and self.state == "active"
 
     @property
     def age_order(self) -> tuple[float, int]:
@@ -91,7 +98,7 @@ def find_recurrence(
     agreeing, clashes = [], []
     for place, (earlier, cosine) in enumerate(ranked):
         is_in_reach = place < _MOST_COMPARED or earlier.has_recurred
-        if is_in_reach and worth_comparing(cosine, threshold):
+        if is_in_reach and worth_comparing(new.text, earlier.text, cosine, threshold):
             comparison = compare(new.text, earlier.text, cosine)
             if comparison.restates(threshold):
                 agreeing.append(earlier)
@@ -120,6 +127,7 @@ def most_related(new: Claim, neighbours: Sequence[Neighbour]) -> Neighbour | Non
     return None
 
 
-def _canonical_order(claim: Claim) -> tuple[float, float, int]:
+def _canonical_order(claim: Claim) -> tuple[bool, float, float, int]:
     """Highest confidence, then oldest. Recorded boosts count, so a soak picks as a live run."""
-    return -boosted(claim.confidence, claim.source, claim.waiting), *claim.age_order
+    confidence = boosted(claim.confidence, claim.source, claim.waiting)
+    return claim.state != "active", -confidence, *claim.age_order

@@ -3,7 +3,7 @@
 import msgspec
 
 from .alignment import Alignment, align
-from .conflict import Conflict, conflict_in
+from .conflict import Conflict, about_different_things, conflict_in
 from .words import LONGEST_READ, WordClass, parse_claim
 
 # The model's distance is stretched by the longest run of words that one statement has and the
@@ -31,6 +31,7 @@ class Comparison(msgspec.Struct, frozen=True):
     closeness: float
     conflict: Conflict | None = None
     otherwise_alike: bool = False
+    one_choice_differs: bool = False
 
     def restates(self, threshold: float) -> bool:
         return self.conflict is None and self.closeness >= threshold
@@ -38,13 +39,16 @@ class Comparison(msgspec.Struct, frozen=True):
     def contradicts(self, threshold: float) -> bool:
         if self.conflict is None:
             return False
+        if self.one_choice_differs:  # the model knows few tools: "pnpm" and "yarn" lie far apart
+            return True
         reach = _CERTAIN_REACH if self.conflict.certain else _REACH
         return 1 - self.cosine <= (1 - threshold) * (reach if self.otherwise_alike else 1)
 
 
-def worth_comparing(cosine: float, threshold: float) -> bool:
-    """Whether any wording could make two statements this far apart restate or contradict."""
-    return 1 - cosine <= (1 - threshold) * _CERTAIN_REACH + _ROUNDING
+def worth_comparing(first: str, second: str, cosine: float, threshold: float) -> bool:
+    """A quick test that passes every pair that could restate or contradict."""
+    is_near = 1 - cosine <= (1 - threshold) * _CERTAIN_REACH + _ROUNDING
+    return is_near or len(parse_claim(first).stems ^ parse_claim(second).stems) == 2
 
 
 def compare(first: str, second: str, cosine: float) -> Comparison:
@@ -53,7 +57,15 @@ def compare(first: str, second: str, cosine: float) -> Comparison:
         return Comparison(cosine, 1.0)
     pair = align(parse_claim(first), parse_claim(second))
     if conflict := conflict_in(pair):
-        return Comparison(cosine, 0.0, conflict, _otherwise_alike(pair, conflict))
+        if about_different_things(pair, conflict):
+            return Comparison(cosine, 0.0)
+        return Comparison(
+            cosine,
+            0.0,
+            conflict,
+            _otherwise_alike(pair, conflict),
+            _one_choice_differs(pair, conflict),
+        )
     if first[LONGEST_READ:] != second[LONGEST_READ:] or any(doubt(pair) for doubt in _DOUBTS):
         return Comparison(cosine, 0.0)
     if cosine > _SAME_VECTOR and pair.only_first + pair.only_second:
@@ -75,6 +87,13 @@ def _otherwise_alike(pair: Alignment, conflict: Conflict) -> bool:
     """Whether, apart from the conflict, at most one word differs, and it is not negated."""
     rest = [word for word in pair.only_first + pair.only_second if word not in conflict.words]
     return bool(pair.shared) and len(rest) <= 1 and not any(word.negated for word in rest)
+
+
+def _one_choice_differs(pair: Alignment, conflict: Conflict) -> bool:
+    """Whether the two are word for word the same, but for a name and its known alternative."""
+    rest = pair.only_first + pair.only_second
+    are_names = all(word.word_class is WordClass.NAME for word in rest)
+    return conflict.certain and rest == conflict.words != () and are_names and len(pair.shared) > 1
 
 
 def _little_shared(pair: Alignment) -> bool:

@@ -17,6 +17,7 @@ _ALTERNATIVES = {
 _SHORTEST_REVERSED = 3
 _SYMMETRIC = frozenset(["and", "or", "nor", "with", "while", "say"])
 _LONGEST_SWAP = 24
+_MEASURES = frozenset(map(stem_of, lexicon.MEASURES))
 
 
 class Conflict(msgspec.Struct, frozen=True):
@@ -34,6 +35,40 @@ class Conflict(msgspec.Struct, frozen=True):
 def conflict_in(pair: Alignment) -> Conflict | None:
     """The first way in which the two statements disagree, or None."""
     return next(filter(None, (guard(pair) for guard in _GUARDS)), None)
+
+
+def about_different_things(pair: Alignment, conflict: Conflict) -> bool:
+    """Whether the subjects differ, so that both statements can be true.
+
+    "Alice owns billing" and "Bob owns billing" still clash, since nothing else differs.
+    """
+    ours, theirs = (
+        [
+            word
+            for word in words
+            if word.word_class is not WordClass.LINK and word.stem not in pair.shared
+        ]
+        for words in (pair.first, pair.second)
+    )
+    if not (ours and theirs):
+        return False
+    is_number = ours[0].word_class is theirs[0].word_class is WordClass.NUMBER
+    if is_number and not is_a_value(pair.first, ours[0]):
+        return ours[0].in_subject or (len(ours) > 1 and len(theirs) > 1)
+    both_differ = all(words[0].in_subject and not words[-1].in_subject for words in (ours, theirs))
+    return both_differ and bool(conflict.words)
+
+
+def is_a_value(words: Sequence[ClaimWord], number: ClaimWord) -> bool:
+    """Whether a number measures something. One that follows a noun labels it: "service 7"."""
+    at = words.index(number)
+    before = words[at - 1] if at else None
+    if before is None or before.word_class is WordClass.LINK:
+        return True
+    if before.word_class is WordClass.ACTION:  # "retry 3 times", but "run check 7 before merging"
+        return any(word.word_class is not WordClass.LINK for word in words[at + 1 : at + 2])
+    is_predicate = before.in_subject and not number.in_subject
+    return is_predicate or "." in number.stem or before.stem in _MEASURES
 
 
 def _negation(pair: Alignment) -> Conflict | None:

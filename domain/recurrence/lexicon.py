@@ -105,6 +105,9 @@ PHRASES = {
     r"%|\bper cent\b": " percent ",
 }
 
+# A number after one of these is its value, and not the label of one among many.
+MEASURES = words("port version python node java go ruby php postgres limit timeout minimum maximum")
+
 NUMBERS = {
     word: str(value)
     for names, values in (
@@ -155,6 +158,7 @@ ALTERNATIVES = _groups("""
     pip uv poetry conda pipenv pdm; npm yarn pnpm bun; pytest unittest nose; jest vitest mocha
     postgres mysql sqlite mariadb mongodb; redis memcached; docker podman; nginx apache caddy
     python ruby rust java kotlin javascript typescript; react vue angular svelte
+    english german french spanish portuguese italian dutch russian chinese japanese korean
     json yaml toml xml csv; linux macos windows; aws gcp azure; github gitlab bitbucket
     bash zsh fish; gcc clang; maven gradle; webpack vite; trio asyncio; django flask fastapi
 """)

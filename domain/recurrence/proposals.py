@@ -22,7 +22,10 @@ def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterat
     sessions = len({claim.occasion for claim in members})
     weight = sessions / (sessions + 3)
     # A correction was proposed as a note when it was given.
-    if canonical.kind == "statement" and not canonical.is_approved:
+    is_unconfirmed = canonical.state == "unconfirmed" and canonical.source == "hook"
+    if is_unconfirmed or (
+        canonical.holds and canonical.kind == "statement" and not canonical.is_approved
+    ):
         yield Proposal(
             key=f"note:{canonical.cluster}",
             type="note",
@@ -31,6 +34,8 @@ def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterat
             memories=ids,
             score=0.5 + 0.4 * weight,
         )
+    if not canonical.holds:
+        return
     yield Proposal(
         key=f"merge:{canonical.cluster}:{merged}",
         type="merge",
@@ -43,8 +48,8 @@ def for_recurrence(new: Claim, agreeing: Sequence[Claim], merged: int) -> Iterat
 
 def for_conflict(new: Claim, cluster: str, clashes: Sequence[Contradiction]) -> Iterator[Proposal]:
     """One item, about the closest memory that `new` contradicts, and its restatements."""
-    current = [clash for clash in clashes if not clash.claim.is_superseded]
-    if new.is_superseded or not current:
+    current = [clash for clash in clashes if clash.claim.holds]
+    if not new.holds or not current:
         return
     other, cosine, reason = current[0]
     sides = [new, *(clash.claim for clash in current if clash.claim.cluster == other.cluster)]
@@ -60,7 +65,7 @@ def for_conflict(new: Claim, cluster: str, clashes: Sequence[Contradiction]) -> 
 
 
 def for_link(new: Claim, cluster: str, related: Neighbour | None) -> Iterator[Proposal]:
-    if related and not (new.is_superseded or related.claim.is_superseded):
+    if related and new.holds and related.claim.holds:
         yield Proposal(
             key=_pair_key("link", cluster, related.claim.cluster),
             type="link",

@@ -42,6 +42,8 @@ _ENDS_A_PHRASE = (lexicon.LINKS | lexicon.AUXILIARIES | lexicon.COMMANDS) - {"an
 _BEFORE_A_VERB = lexicon.AUXILIARIES | {"", "to", "s", "re", "m", "please"}
 _BEFORE_AN_ACTION = {"we", "i", "you", "always", "never", "must", "should", "be", "please"}
 _LIST_ITEM_WORDS = 2
+_LONGEST_SUBJECT = 6
+_THIRD_PERSON = re.compile(r"[a-z]{2,}[^su]s")
 _VERB_ENDING = re.compile(r"[aeiouy].*(?:ing|(?<!e)ed)s?$|\w{4}ly$")
 
 
@@ -73,6 +75,7 @@ class ClaimWord(msgspec.Struct, frozen=True):
     word_class: WordClass
     clause: int
     negated: bool
+    in_subject: bool = False  # of the first clause, as "service" and "7" in "service 7 is slow"
 
 
 class ParsedClaim(msgspec.Struct, frozen=True):
@@ -186,6 +189,7 @@ def _negations(words: list[str]) -> Iterator[bool]:
 
 def _words_of(clause: list[_Token], number: int, capitals_mark_names: bool) -> Iterator[ClaimWord]:
     lowered = [token.folded for token in clause]
+    subject = clause[: _subject_length(lowered)] if number == 0 else []
     around = zip(["", *lowered], [*lowered[1:], ""], strict=False)
     for token, (before, after), negated in zip(clause, around, _negations(lowered), strict=False):
         group, text, folded = token
@@ -219,7 +223,18 @@ def _words_of(clause: list[_Token], number: int, capitals_mark_names: bool) -> I
                 word_class = WordClass.NAME
             elif is_verb:
                 word_class = WordClass.ACTION
-        yield ClaimWord(text, stem, word_class, number, negated)
+        yield ClaimWord(text, stem, word_class, number, negated, any(token is t for t in subject))
+
+
+def _subject_length(words: list[str]) -> int:
+    """How many words come before a clause's verb. An order, which starts with it, has none."""
+    content = [at for at, word in enumerate(words) if word not in lexicon.FILLER]
+    if not content or words[content[0]] in lexicon.VERBS | lexicon.NEGATIONS | lexicon.LINKS:
+        return 0
+    for at in range(content[0] + 1, min(len(words) - 1, _LONGEST_SUBJECT + 1)):
+        if words[at] in lexicon.AUXILIARIES or _THIRD_PERSON.fullmatch(words[at]):
+            return at
+    return 0
 
 
 def _is_filler(token: _Token, capital: bool) -> bool:

@@ -37,6 +37,7 @@ class IndexRow(NamedTuple):
     traits: int
     thread: str | None
     position: int
+    everywhere: int = 0  # a wiki note that every project finds
 
 
 class SearchScope(NamedTuple):
@@ -141,6 +142,7 @@ class SearchIndex:
             KINDS[row.kind],
             row.traits,
             row.live,
+            row.everywhere,
         )
 
     def _select(self, scope: SearchScope) -> ScopeMask:
@@ -152,7 +154,7 @@ class SearchIndex:
         if scope.kind is not None:
             within &= facts["kind"] == KINDS[scope.kind]
         if scope.here_only:
-            within &= is_here | self._of_project(None) | (facts["kind"] == KINDS["note"])
+            within &= is_here | self._of_project(None) | facts["everywhere"]
         size = int(np.count_nonzero(within))
         usual_length = float(facts["length"].sum(where=within)) / size if size else 1
         spoke = np.bincount(facts["speaker"][within], minlength=len(self._speakers))

@@ -33,6 +33,7 @@ FACTS = np.dtype(
         ("kind", np.int8),
         ("traits", np.int8),
         ("live", np.bool_),
+        ("everywhere", np.bool_),
     ],
     align=True,
 )

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from typing import get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from ...base.times import DAY, parse_time
 from ...messages.events import moment
 from ...messages.memories import Draft
-from ...messages.triage import Item, ItemType, PendingItem
+from ...messages.rules import RuleScope
+from ...messages.triage import Item, ItemSubject, ItemType, PendingItem
 from ..text import frontmatter
 from ..text.length import one_line
 from ..text.redaction import redact
@@ -18,6 +20,7 @@ from ..text.sections import markup_of, sections_of
 NOTE_IMPORTANCE = 80
 FORMAT = 1  # the value of `riffle:` in the frontmatter of a file that the service wrote
 MAX_TITLE = 100
+SCOPE_FIELD = "promoted_scope"
 EVIDENCE_HEADING = "## Evidence"
 REASON_LABEL = "**Why:** "
 EFFECT_LABEL = "**Promoting** "
@@ -31,6 +34,7 @@ EFFECTS: Mapping[ItemType, str] = {
 }
 
 _TYPES: Mapping[str, ItemType] = {name: name for name in get_args(ItemType)}
+_SCOPES: Mapping[str, RuleScope] = {name: name for name in get_args(RuleScope)}
 _DATE_FIELDS = ("created_at", "created", "date")
 QUOTATION = re.compile(r"^- `([^`\s]+)` (.*)\n?((?:  >.*\n?)*)", re.MULTILINE)
 _GENERATED_LINE = re.compile(
@@ -72,7 +76,30 @@ def item_of(filename: str, page: frontmatter.Page, modified: float) -> Item:
         memories=page.texts("memories"),
         keep=(page.text("kept") or page.text("keep")) if type in ("conflict", "merge") else None,
         pattern=page.text("pattern"),
+        scope=_SCOPES.get(page.text(SCOPE_FIELD) or ""),
+        wording=_wording(page) if type == "note" and page.text("riffle") else None,
     )
+
+
+def as_it_stands(item: Item, subject: ItemSubject | None) -> Item:
+    """The item, given what has happened since it was raised, to its subject or to its text.
+
+    A retracted claim cannot be promoted. A title that was the old wording follows an edit.
+    """
+    if subject is None or item.type not in ("note", "merge"):
+        return item
+    if subject.retraction and not item.problem:
+        item = replace(item, problem=f"what it says {subject.retraction}")
+    is_generated = item.title in {one_line(subject.memory.text, width) for width in (80, MAX_TITLE)}
+    if is_generated and item.wording and item.wording != subject.memory.text.strip():
+        item = replace(item, title=one_line(item.wording, MAX_TITLE))
+    return item
+
+
+def _wording(page: frontmatter.Page) -> str:
+    """What a generated note says above its evidence, without the line that names its project."""
+    text = split_evidence(page.body.replace("\r\n", "\n"))[0]
+    return redact(re.sub(r"(?m)^Project: .*", "", text)).strip()
 
 
 def pending_item_of(item: Item, now: float, stale_days: float) -> PendingItem:
@@ -93,6 +120,7 @@ def notes_of(
 ) -> list[Draft]:
     """A wiki page as memories. Its evidence is for the person, and would only blur recall."""
     title = one_line(redact(page.text("title") or ""), MAX_TITLE)
+    original = next(iter(page.texts("memories")), None) if page.text("riffle") else None
     sections = sections_of(redact(evidence_of(page).text) or title, markup_of(path) or "text")
     return [
         Draft(
@@ -105,6 +133,8 @@ def notes_of(
             project=project,
             path=path,
             position=position,
+            copy_of=original if position == 0 else None,
+            project_only=bool(project) and page.text(SCOPE_FIELD) == "project",
         )
         for position, section in enumerate(sections)
     ]

@@ -37,6 +37,7 @@ _COMMANDS = {
     },
     "Curation": {
         **dict.fromkeys(("pending", "review", "promote", "reject", "undo", "ui"), "triage"),
+        **dict.fromkeys(("rules", "edit", "pin", "unpin", "retire"), "rules"),
         "attention-status": "attention",
         "calibrate": "calibrate",
     },

@@ -10,6 +10,7 @@ from ...base.lines import batches_of_lines
 from ...client import Client
 from ...config import limits
 from .output import counted, json_option, print_json, printable
+from .rules import end_of
 
 
 @click.command()
@@ -38,6 +39,8 @@ def inject(file: str) -> None:
 @click.option("--project", metavar="P", help="A folder or a name. Default: this repository.")
 @click.option("--global", "global_", is_flag=True, help="Belong to no project.")
 @click.option("--correction-of", metavar="ID", help="The memory that this one replaces.")
+@click.option("--rule", is_flag=True, help="A standing rule, however it is worded.")
+@click.option("--until", metavar="DATE", help="The last day that the rule holds.")
 @json_option
 def remember(
     text: str,
@@ -45,6 +48,8 @@ def remember(
     project: str | None,
     global_: bool,
     correction_of: str | None,
+    rule: bool,
+    until: str | None,
     as_json: bool,
 ) -> None:
     """Store a statement, word for word.
@@ -53,11 +58,18 @@ def remember(
     Examples:
       riffle remember "Deploys go out on Tuesdays"
       riffle remember "Deploys go out on Fridays" --correction-of 3f9a
+      riffle remember "No deploys during the audit" --rule --until 2030-06-30
     """
     if project and global_:
         raise BadInput("--project and --global contradict each other; give one")
     outcome = Client().remember(
-        text, session=session, project=project, correction_of=correction_of, global_=global_
+        text,
+        session=session,
+        project=project,
+        correction_of=correction_of,
+        global_=global_,
+        rule=rule,
+        until=None if until is None else end_of(until),
     )
     if as_json:
         print_json(outcome)

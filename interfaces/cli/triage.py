@@ -47,19 +47,27 @@ def pending(type: str | None, stale: bool, as_json: bool) -> None:
 @click.command()
 @_filenames
 @click.option("--keep", metavar="ID", help="The memory to keep, of a conflict or a merge.")
+@click.option(
+    "--scope",
+    type=click.Choice(["project", "global"]),
+    help="Keep a note to its project, or tell a rule in every project.",
+)
 @_all_option
 @_filters
 @json_option
-def promote(filenames: Sequence[str], keep: str | None, as_json: bool, **choice: Any) -> None:
+def promote(
+    filenames: Sequence[str], keep: str | None, scope: str | None, as_json: bool, **choice: Any
+) -> None:
     """Say yes to pending items.
 
     \b
     Examples:
       riffle promote note-use-uv-instead-of-pip.md
       riffle promote conflict-deploy-day.md --keep 3f9a
+      riffle promote note-use-pnpm.md --scope project
       riffle promote --type link
     """
-    _decide("promote", filenames, choice, as_json, keep=keep)
+    _decide("promote", filenames, choice, as_json, keep=keep, scope=scope)
 
 
 @click.command()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ...base import atomic
@@ -10,9 +11,10 @@ from ...base.decoding import decode, escaped, is_binary
 from ...base.errors import BadInput
 from ...config.limits import MEGABYTE
 from ...domain.text import frontmatter
-from ...domain.triage.items import item_of
+from ...domain.triage.items import SCOPE_FIELD, as_it_stands, item_of
 from ...domain.triage.proposals import named_to_keep
-from ...messages.triage import Item
+from ...messages.rules import RuleScope
+from ...messages.triage import Item, ItemSubject
 from . import moves
 from .names import FreeNames, files_of, refusal
 from .pages import Version, read_page, version_of
@@ -21,7 +23,7 @@ RAW, WIKI, APPLIED, REJECTED = "raw", "wiki", "raw/applied", "raw/rejected"
 FOLDERS = (RAW, WIKI, APPLIED, REJECTED)
 
 _STAMP_OF = {WIKI: "promoted_at", APPLIED: "promoted_at", REJECTED: "rejected_at"}
-_DETAILS_OF = {WIKI: (), APPLIED: ("kept",), REJECTED: ("reject_reason",)}
+_DETAILS_OF = {WIKI: (SCOPE_FIELD,), APPLIED: ("kept",), REJECTED: ("reject_reason",)}
 _LARGEST_MOVE = 64 * MEGABYTE
 
 
@@ -78,27 +80,47 @@ class BrainFolder:
         atomic.create_durably(self.root / RAW / name, text.encode())
         return name
 
-    def promote(self, names: Sequence[str], at: str, keep: str | None = None) -> list[MovedItem]:
+    def named(self, names: Sequence[str]) -> list[Item]:
+        """Those of the open items that have one of these names."""
+        files = files_of(self.root / RAW)
+        return self._items({name: files[name] for name in names if name in files})
+
+    def promote(
+        self,
+        names: Sequence[str],
+        at: str,
+        keep: str | None = None,
+        scope: RuleScope | None = None,
+        subjects: Mapping[str, ItemSubject] = MappingProxyType({}),
+    ) -> list[MovedItem]:
+        """`subjects` holds the memory that each item is about, by its id."""
         entries = self._find(names)
         items = self._items(entries)
         if keep and len(items) != 1:
             raise BadInput("`keep` names a memory of one item; promote that item by itself")
-        kept = {}
+        steps = []
         for item in items:
+            stamps = {"promoted_at": at}
             if named := keep or item.keep:
-                kept[item.filename] = {"kept": named_to_keep(item, named)}
+                stamps["kept"] = named_to_keep(item, named)
             if item.problem:
                 raise BadInput(
                     f"{item.filename!r} cannot be promoted: {item.problem}; edit it, or reject it"
                 )
-        return self._move(
-            _Step(
-                *(RAW, entries[item.filename].name),
-                *(WIKI if item.type == "note" else APPLIED, entries[item.filename].name),
-                {"promoted_at": at, **kept.get(item.filename, {})},
-            )
-            for item in items
-        )
+            current = as_it_stands(item, subjects.get(next(iter(item.memories), "")))
+            if current.problem:
+                raise BadInput(
+                    f"{item.filename!r} cannot be promoted: {current.problem}; reject it"
+                )
+            if current.title != item.title:
+                stamps["title"] = current.title
+            name = entries[item.filename].name
+            if scope and item.type == "note":
+                if scope == "project" and not read_page(self.root / RAW / name).text("project"):
+                    raise BadInput(f"{item.filename!r} names no project; add `project:` to it")
+                stamps[SCOPE_FIELD] = scope
+            steps.append(_Step(RAW, name, WIKI if item.type == "note" else APPLIED, name, stamps))
+        return self._move(steps)
 
     def reject(self, names: Sequence[str], at: str, reason: str | None = None) -> list[MovedItem]:
         stamps = {"rejected_at": at} | ({"reject_reason": reason} if reason else {})

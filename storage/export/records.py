@@ -15,7 +15,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...base.errors import BadInput
+from ...messages.events import PromptOccasion
 from ...messages.memories import Kind, RelationType, Role, Source, Verdict
+from ...messages.rules import RuleOrigin, RuleState
 from ...messages.watching import ExcludedFolder
 from ..sqlite.database import as_json
 
@@ -117,6 +119,10 @@ class MemoryRecord(TableRecord, frozen=True, kw_only=True, tag="memory"):
     fix: str | None = None
     superseded: Flag
     approved: Flag
+    quote: str | None = None
+    withheld: Flag = 0
+    copy_of: str | None = None
+    project_only: Flag = 0
 
 
 class RelationRecord(TableRecord, frozen=True, tag="relation"):
@@ -243,6 +249,41 @@ class ApprovedRelationRecord(TableRecord, frozen=True, tag="approved_relation"):
     source: str
     type: RelationType
     target: str
+
+
+class RuleRecord(TableRecord, frozen=True, kw_only=True, tag="rule"):
+    table = "rules"
+    memory: str
+    state: RuleState
+    origin: RuleOrigin
+    is_global: Flag
+    pinned: Flag
+    until: datetime | None = None
+    said_at: datetime
+    changed_at: datetime
+
+
+class RuleBeforeRecord(TableRecord, frozen=True, kw_only=True, tag="rule_before"):
+    table = "rules_before"
+    decision: str
+    memory: str
+    state: RuleState
+    is_global: Flag
+    said_at: datetime
+    text: str | None = None
+    state_after: RuleState
+
+
+class PassageRecord(TableRecord, frozen=True, kw_only=True, tag="passage"):
+    table = "passages"
+    order = "seq"
+    id: str
+    project: str | None = None
+    session: str | None = None
+    at: datetime
+    occasion: PromptOccasion
+    context: str | None = None
+    text: str
 
 
 class ApprovedExclusionRecord(TableRecord, frozen=True, tag="approved_exclusion"):

@@ -80,6 +80,10 @@ class _RowImporter:
             self._clean_event(row)
         if kind == "proposal":
             row["title"] = redact(row["title"])
+        if kind in ("passage", "rule_before"):
+            row |= {name: redact(row[name]) for name in ("text", "context") if row.get(name)}
+        if kind == "passage" and self._was_forgotten(row["id"]):
+            return False
         if kind == "relation" and self._holds(row["source"]) and self._holds(row["target"]):
             return self._relate(row)
         try:
@@ -100,7 +104,7 @@ class _RowImporter:
         return bool(inserted.rowcount)
 
     def _admit_memory(self, row: dict[str, Any]) -> bool:
-        for column in ("text", "title", "fix"):
+        for column in ("text", "title", "fix", "quote"):
             row[column] = row[column] and redact(row[column])
         if self._db.value(
             "SELECT 1 FROM tombstones WHERE id = ? OR digest = ?",
@@ -143,6 +147,10 @@ class _RowImporter:
             return False
         self._store.memories.relate(*edge)
         return True
+
+    def _was_forgotten(self, event: str) -> bool:
+        blanked = "SELECT 1 FROM events WHERE id = ? AND reason = 'it was forgotten'"
+        return event in self._forgotten_events or bool(self._db.value(blanked, event))
 
     def _holds(self, memory: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM memories WHERE id = ?", memory))

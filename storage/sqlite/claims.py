@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from ...domain.recurrence.claims import Claim
-from ...domain.recurrence.shortlist import USES_READ, key_of
+from ...domain.recurrence.shortlist import USES_READ, key_of, word_keys
 from ...messages.recurrence import RecordClaim
 from .database import Database, as_json
 
@@ -16,7 +16,8 @@ _SELECT = """
            approved, coalesce(cluster, id),
            (SELECT count(*) FROM (SELECT 1 FROM recurrences INDEXED BY recurrences_waiting
                                   WHERE canonical = id AND boosts = 1 AND NOT applied LIMIT 20)),
-           EXISTS (SELECT 1 FROM recurrences WHERE canonical = id)
+           EXISTS (SELECT 1 FROM recurrences WHERE canonical = id),
+           coalesce((SELECT state FROM rules WHERE rules.memory = id), 'active')
     FROM memories LEFT JOIN settled ON memory = seq"""
 _USES = "SELECT json_group_array(memory) FROM (SELECT memory FROM settled_words WHERE word = ?"
 _USES_ELSEWHERE = 16
@@ -60,6 +61,19 @@ class Claims:
         corrects = "source = ? AND type IN ('supersedes', 'contradicts')"
         return bool(self._db.value(f"SELECT 1 FROM relations WHERE {corrects}", memory))
 
+    def corrections_since(self, claim: RecordClaim) -> list[str]:
+        """The corrections of its canonical that were stored while a claim waited for its vector."""
+        return self._db.column(
+            """SELECT relations.source FROM memories AS canonical
+               JOIN relations ON target = canonical.id AND type = 'supersedes'
+               WHERE canonical.seq = ?
+                 AND (SELECT seq FROM memories WHERE id = relations.source) > ?
+                 AND (relations.source, type, target) NOT IN (
+                     SELECT source, type, target FROM approved_relations)""",
+            claim.canonical,
+            claim.seq,
+        )
+
     def count_superseded_by(self, memory: str) -> int:
         supersedes = "source = ? AND type = 'supersedes'"
         return int(self._db.value(f"SELECT count(*) FROM relations WHERE {supersedes}", memory))
@@ -87,10 +101,34 @@ class Claims:
             "REPLACE INTO settled VALUES (?, ?, ?, ?, ?)",
             (claim.seq, saved_at, claim.cluster, claim.canonical, claim.nearest),
         )
-        project = key_of(claim.project or "")
+        self._index_words(claim.seq, claim.project, claim.words)
+
+    def index_words_again(self, memory: str | None = None) -> None:
+        """Rebuild the index of words, for all claims or for one whose text has changed."""
+        indexed = "SELECT memory FROM settled_words" + " WHERE memory = seq" * bool(memory)
+        rows = self._db.execute(
+            f"""SELECT seq, project, text FROM memories
+                WHERE {"id = ?1" if memory else "?1 IS NULL"} AND seq IN ({indexed})""",
+            (memory,),
+        ).fetchall()
+        for seq, project, text in rows:
+            self._db.execute("DELETE FROM settled_words WHERE memory = ?", (seq,))
+            self._index_words(seq, project, word_keys(text))
+
+    def reworded(self, memory: str) -> None:
+        """Take an edited claim out of its cluster: the others may no longer say what it says."""
+        self._db.execute(
+            """UPDATE settled SET cluster = ?1 || ':' || (SELECT max(revision) FROM journal),
+                   canonical = NULL
+               WHERE memory = (SELECT seq FROM memories WHERE id = ?1)""",
+            (memory,),
+        )
+        self.index_words_again(memory)
+
+    def _index_words(self, seq: int, project: str | None, words: Sequence[int]) -> None:
         self._db.executemany(
             "INSERT OR IGNORE INTO settled_words VALUES (?, ?, ?)",
-            [(word, project, claim.seq) for word in claim.words],
+            [(word, key_of(project or ""), seq) for word in words],
         )
 
     def count_saved(self, since: float) -> int:

@@ -9,9 +9,11 @@ from ...messages.memories import Draft, Memory, Relation, RelationType
 from ...messages.triage import (
     ApprovedExclusions,
     BestCandidates,
+    GetSubjects,
     IndexedPages,
     IndexPages,
     Item,
+    ItemSubject,
     MarkRaised,
     Proposal,
     ProposalCandidate,
@@ -19,6 +21,8 @@ from ...messages.triage import (
     WithdrawMemories,
 )
 from .handlers import Transaction, handles
+from .rules import is_copy
+from .rulings import approve
 from .store import Store
 
 
@@ -48,6 +52,14 @@ def _withdraw_memories(tx: Transaction, request: WithdrawMemories) -> list[Memor
     return _existing(tx.store, request.memories)
 
 
+@handles(GetSubjects)
+def _subjects(tx: Transaction, request: GetSubjects) -> dict[str, ItemSubject]:
+    return {
+        memory.id: ItemSubject(memory, tx.store.rules.retraction(memory.id))
+        for memory in _existing(tx.store, request.memories)
+    }
+
+
 @handles(BestCandidates)
 def _best(tx: Transaction, request: BestCandidates) -> list[ProposalCandidate]:
     store = tx.store
@@ -58,6 +70,7 @@ def _best(tx: Transaction, request: BestCandidates) -> list[ProposalCandidate]:
         found = candidate_of(proposal, _existing(store, proposal.memories))
         if (
             not found
+            or (proposal.type in ("note", "merge") and store.rules.retraction(proposal.memories[0]))
             or found.fingerprint in chosen
             or store.proposals.was_raised(found.fingerprint)
         ):
@@ -76,12 +89,15 @@ def _record(tx: Transaction, request: RecordDecisions) -> list[str]:
             store.memories.update(memory, approved=False)
         for edge in edges:
             store.memories.unrelate(*edge)
-    shortfalls = ((item, _promote(store, name, item)) for name, item in request.promoted.items())
+        store.rules.restore(decision, tx.now)
+        store.rules.refresh_copies(target for _, _, target in edges)
+    shortfalls = ((item, _promote(tx, name, item)) for name, item in request.promoted.items())
     return [f"{item.filename}: {shortfall}" for item, shortfall in shortfalls if shortfall]
 
 
-def _promote(store: Store, decision: str, item: Item) -> str | None:
+def _promote(tx: Transaction, decision: str, item: Item) -> str | None:
     """Give a promoted item its effects, or say why it has none."""
+    store = tx.store
     if item.type == "exclusion":
         if not item.pattern:
             return "it has no `pattern`, so nothing was excluded"
@@ -99,10 +115,19 @@ def _promote(store: Store, decision: str, item: Item) -> str | None:
         # A ring of supersessions would take every memory in it out of recall.
         if above := [other for other in others if store.proposals.supersedes(other, keeper.id)]:
             return f"{above[0]} has superseded {keeper.id} since, so no memory was changed"
-        _relate(store, decision, keeper, "supersedes", others)
+        _relate(store, decision, keeper, "supersedes", _with_restatements(store, others, keeper.id))
     store.proposals.approve_memory(decision, keeper.id)
     store.memories.update(keeper.id, approved=True)
+    if (rule := store.rules.get(keeper.id)) and rule.origin != "file":
+        approve(store, rule, tx.now, text=item.wording or None, scope=item.scope, decision=decision)
     return None
+
+
+def _with_restatements(store: Store, losers: list[str], keeper: str) -> list[str]:
+    """A claim loses in all its wordings, and with its copies in the wiki."""
+    kept = set(store.rules.same_claim(keeper))
+    more = (same for loser in losers if loser not in kept for same in store.rules.same_claim(loser))
+    return list(dict.fromkeys([*losers, *(memory for memory in more if memory not in kept)]))
 
 
 def _relate(
@@ -125,7 +150,9 @@ def _index(tx: Transaction, request: IndexPages) -> list[Memory]:
     for path, drafts in request.pages.items():
         wanted = {(d.text, d.title, d.project, d.position): d for d in drafts}
         for memory, text, title, project, position in store.proposals.wiki_notes(path):
-            if not wanted.pop((text, title, project, position), None):
+            if same := wanted.pop((text, title, project, position), None):
+                _link_to_original(store, memory, same)
+            else:
                 spare[text].append(memory)
         changed += wanted.values()
     for draft in changed:
@@ -138,12 +165,26 @@ def _index(tx: Transaction, request: IndexPages) -> list[Memory]:
                 project=draft.project,
                 position=draft.position,
             )
-        else:
-            store.memories.add(draft)
+            _link_to_original(store, memory, draft)
+        elif added := store.memories.add(draft):
+            _link_to_original(store, added, draft)
     removed = _existing(store, (memory for memories in spare.values() for memory in memories))
     if removed:
         store.memories.remove([memory.id for memory in removed])
     return removed
+
+
+def _link_to_original(store: Store, note: str, draft: Draft) -> None:
+    """A note follows the memory that it was promoted from, unless the page was reworded since."""
+    linked, project_only = store.database.execute(
+        "SELECT copy_of, project_only FROM memories WHERE id = ?", (note,)
+    ).fetchone()
+    if project_only != draft.project_only:
+        store.memories.update(note, project_only=draft.project_only)
+    original = store.memories.get(draft.copy_of) if draft.copy_of and not linked else None
+    if original and is_copy(draft.text, original.text, original.fix):
+        store.memories.update(note, copy_of=original.id)
+        store.rules.refresh_copies([original.id])
 
 
 def _existing(store: Store, ids: Iterable[str]) -> list[Memory]:

@@ -8,6 +8,7 @@ from . import keywords
 from .database import Database, Outage, as_json, naming_outages
 from .handlers import Transaction, handles
 from .memories import Memories, digest_of
+from .passages import Passages
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 _BLANK = "UPDATE events SET payload = NULL, reason = 'it was forgotten', project = NULL"
@@ -80,6 +81,8 @@ class Forgetting:
             self._db.execute(f"{_BLANK} WHERE instr(payload, ?)", (quote,))
         if project is not None:
             self._db.execute(f"{_BLANK} WHERE project = ?", (project,))
+        said = self._db.column(f"SELECT text FROM memories WHERE id {_AMONG}", *given)
+        Passages(self._db).forget((text for text in said if len(text) >= _SHORTEST_QUOTE), project)
         self._memories.remove(memories)
         keywords.scrub(self._db)
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from ...base.errors import BadInput
-from ...domain.learning.proposals import for_overruling
-from ...domain.learning.trust import may_supersede
-from ...messages.events import SessionEvent
-from ...messages.memories import Draft, Memory, Outcome
+from ...messages.events import Prompt, SessionEvent
+from ...messages.learning import PromptSeen
+from ...messages.memories import Outcome
 from ...messages.pipeline import InvalidInput, Judged, Keep, RecordOnly, Rejection
 from ...messages.watching import FileEffect
 from .documents import record_file
 from .events import RecordedOutcome
 from .handlers import Transaction
 from .learning.steps import record_step
-from .store import Store
+from .rulings import record_statement, record_words
 
 
 def record_events(tx: Transaction, batch: Sequence[Judged | InvalidInput]) -> list[Outcome]:
@@ -61,28 +59,12 @@ def _apply(tx: Transaction, judged: Judged) -> Outcome:
         case RecordOnly():
             return Outcome(event.key, "observed", judgement.reason)
         case Keep():
-            return _keep(tx.store, event.key, judgement, tx.now)
+            return record_statement(tx.store, event.key, judgement, tx.now)
         case FileEffect():
             return record_file(tx, event, judgement)
     tx.store.database.flush()  # its chain may begin earlier in this batch
-    return record_step(tx, event, judgement)
-
-
-def _keep(store: Store, event: str, keep: Keep, now: float) -> Outcome:
-    try:
-        older = store.memories.find(keep.correction_of) if keep.correction_of else None
-    except BadInput as unknown:
-        return Outcome(event, "invalid", f"correction_of: {unknown}")
-    memory = store.memories.add(keep.draft)
-    assert memory is not None  # only the text of a file or a commit is ever refused
-    reason = _correct(store, memory, keep.draft, older, now) if older else None
-    return Outcome(event, "stored", reason, memory, keep.draft.importance)
-
-
-def _correct(store: Store, memory: str, draft: Draft, older: Memory, now: float) -> str:
-    if may_supersede(draft.source, store.memories.is_personal(older.id)):
-        store.memories.relate(memory, "supersedes", older.id)
-        return f"supersedes {older.id}"
-    store.memories.relate(memory, "contradicts", older.id)
-    store.proposals.offer(for_overruling(memory, draft.source, older.id), now)
-    return f"a person stated or approved {older.id}, so it stands until they decide the conflict"
+    outcome = record_step(tx, event, judgement)
+    if isinstance(judgement, PromptSeen):
+        assert isinstance(event, Prompt)
+        return record_words(tx, event, judgement)
+    return outcome

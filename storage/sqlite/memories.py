@@ -49,6 +49,9 @@ class MemoryChanges(TypedDict, total=False):
     occurrences: int
     fix: str | None
     approved: bool
+    withheld: bool
+    copy_of: str | None
+    project_only: bool
 
 
 def digest_of(kind: Kind, text: str) -> str | None:
@@ -75,8 +78,8 @@ class Memories:
             row = self._db.execute(
                 """INSERT INTO memories (id, kind, text, title, speaker, project, session, source,
                        path, position, created_at, event, importance, importance_parts, confidence,
-                       fix)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                       fix, quote)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                    ON CONFLICT (id) DO NOTHING""",
                 (
                     memory,
@@ -95,6 +98,7 @@ class Memories:
                     as_json(parts) if parts else None,
                     starting_confidence(draft.kind, draft.source),
                     draft.fix,
+                    draft.quote,
                 ),
             )
             if row.rowcount and row.lastrowid:
@@ -197,7 +201,8 @@ class Memories:
 
     def is_personal(self, memory: str) -> bool:
         """Whether a person stated or approved it."""
-        personal = "source = 'user' OR kind = 'note' OR approved"
+        personal = """source = 'user' OR kind = 'note' OR approved OR EXISTS (
+            SELECT 1 FROM rules WHERE memory = id AND origin = 'prompt' AND state = 'active')"""
         return bool(self._db.value(f"SELECT {personal} FROM memories WHERE id = ?", memory))
 
     def stale_changes(self, before: float, below: int) -> list[str]:

@@ -115,6 +115,8 @@ def _record_claim(tx: Transaction, claim: RecordClaim) -> None:
     if claim.memory not in remaining:
         return
     store.recurrence.claims.add(claim)
+    for correction in store.recurrence.claims.corrections_since(claim):
+        store.memories.relate(correction, "supersedes", claim.memory)
     for other in filter(remaining.__contains__, claim.contradicts):
         store.memories.relate(claim.memory, "contradicts", other)
     if restates := [other for other in claim.restates if other in remaining]:

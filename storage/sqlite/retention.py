@@ -20,6 +20,7 @@ def _expire(tx: Transaction, _: Expire) -> None:
     store.deliveries.expire(min(before, tx.now - _DELIVERY_DAYS * DAY))
     changed_before = tx.now - retention.change_days * DAY
     store.files.expire(changed_before)
+    store.rules.expire(tx.now)
     store.proposals.expire(tx.now - _PROPOSAL_DAYS * DAY)
     if stale := store.memories.stale_changes(changed_before, _LOW_IMPORTANCE):
         store.memories.remove(stale)

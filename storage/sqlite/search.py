@@ -10,10 +10,11 @@ from .database import Database
 READ_AT_ONCE = 1024
 
 _COLUMNS = """seq, kind, project, speaker, created_at, confidence,
-    recurrence_count + occurrences - 1, NOT superseded, length, traits,
+    recurrence_count + occurrences - 1, NOT (superseded OR withheld), length, traits,
     CASE WHEN kind = 'turn' THEN ifnull(session, '')
          WHEN position IS NOT NULL THEN memories.path END,
-    CASE WHEN kind = 'turn' THEN seq ELSE ifnull(position, 0) END"""
+    CASE WHEN kind = 'turn' THEN seq ELSE ifnull(position, 0) END,
+    kind = 'note' AND NOT project_only"""
 
 
 def revision(db: Database) -> int:

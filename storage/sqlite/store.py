@@ -9,7 +9,9 @@ from .learning.failures import Failures
 from .learning.sessions import Sessions
 from .marks import Marks
 from .memories import Memories
+from .passages import Passages
 from .recurrence import Recurrence
+from .rules import Rules
 from .triage import Proposals
 from .vectors import Vectors
 from .watching import Files
@@ -31,4 +33,6 @@ class Store:
         self.deliveries = Deliveries(database)
         self.vectors = Vectors(database)
         self.recurrence = Recurrence(database)
+        self.rules = Rules(database, self.memories)
+        self.passages = Passages(database)
         self.proposals = Proposals(database)

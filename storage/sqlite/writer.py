@@ -17,6 +17,7 @@ from .attention import switch_recurrence
 from .database import Outage, open_for_writing
 from .handlers import Transaction, handle, handles
 from .intake import record_events
+from .rejudging import bring_up_to_date, judge_stored
 from .store import Store
 
 # Importing a module registers its handlers.
@@ -44,6 +45,7 @@ class StoreWriter:
         if not self._is_open:
             self._store, self._is_open = Store(open_for_writing(self._home.database)), True
         with self._transaction(now) as tx:
+            bring_up_to_date(tx.store, now)
             switch_recurrence(tx, enabled=self._settings.recurrence.enabled)
 
     def close(self) -> None:
@@ -82,4 +84,7 @@ class StoreWriter:
 
 @handles(Import)
 def _import(tx: Transaction, request: Import) -> dict[str, int]:
-    return import_records(tx.store, tx.home, request.path)
+    newest = tx.store.recurrence.claims.last_seq()
+    added = import_records(tx.store, tx.home, request.path)
+    judge_stored(tx.store, tx.now, after=newest)
+    return added

@@ -127,7 +127,8 @@ class Failures:
             for kind in ("correction", "statement")
             for row in self._db.execute(
                 """SELECT id, kind, text, created_at FROM memories
-                   WHERE project IS ? AND kind = ? AND NOT superseded AND length(text) <= ?
+                   WHERE project IS ? AND kind = ? AND NOT (superseded OR withheld)
+                     AND length(text) <= ?
                    ORDER BY seq DESC LIMIT ?""",
                 (scope, kind, _LONGEST_RULE, limit),
             )

@@ -21,6 +21,8 @@ DISAGREEING = [
     ("Enable caching and disable compression", "Disable caching and enable compression"),
     ("The API listens on port 8080", "The API listens on port 9090"),
     ("The dev server is at localhost:3000", "The dev server is at localhost:3001"),
+    ("Python 3.11 is required", "Python 3.12 is required"),
+    ("Service 7 listens on port 80", "Service 7 listens on port 81"),
     ("We require Python 3.1", "We require Python 3.10"),
     ("Indent with four spaces", "Indent with 2 spaces"),
     ("The timeout is 30 seconds", "The timeout is 30 minutes"),
@@ -165,3 +167,26 @@ def test_any_two_texts_get_at_most_one_verdict(first, second, cosine):
 @given(texts)
 def test_no_text_contradicts_itself(text):
     assert compare(text, text + " ", 1.0).conflict is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Service 7 deploys from branch release-7", "Service 81 deploys from branch release-81"),
+        ("Worker 3 is restarted nightly", "Worker 4 is restarted nightly"),
+        ("The billing service listens on port 8080", "The search service listens on port 9090"),
+        ("svc-a deploys on Tuesdays", "svc-b deploys on Thursdays"),
+        ("Tenant t17 has a limit of 40 seats", "Tenant t18 has a limit of 55 seats"),
+        ("The owner of ticket 12 is Alice", "The owner of ticket 13 is Bob"),
+        ("Deploy service 7 from branch release-7", "Deploy service 8 from branch release-8"),
+    ],
+)
+def test_statements_about_different_things_neither_contradict_nor_restate(first, second):
+    comparison = compare(first, second, 0.97)
+    assert not comparison.contradicts(THRESHOLD)
+    assert not comparison.restates(THRESHOLD)
+
+
+def test_rival_tools_for_one_job_contradict_however_far_apart_the_model_puts_them():
+    assert compare("Use pnpm for installs", "Use yarn for installs", 0.34).contradicts(THRESHOLD)
+    assert not compare("Use pnpm for installs", "Use yarn for docs", 0.34).contradicts(THRESHOLD)

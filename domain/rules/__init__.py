@@ -1,0 +1,1 @@
+"""Standing rules: whose words they are, which are certain, and which of two stands."""

@@ -1,0 +1,138 @@
+"""Whether two rules are on the same matter, and which of them then stands."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...messages.rules import ParsedRule, Rule, RuleState
+from ..learning.tables import words
+from ..recurrence.alignment import Alignment, align
+from ..recurrence.conflict import conflict_in, is_a_value
+from ..recurrence.words import ClaimWord, WordClass, parse_claim
+from .tools import choices_in, rivals_of, terms_of
+
+CLOCK_SKEW = 300
+"""Seconds by which a time may lie in the future before its clock is taken to be wrong."""
+
+# What follows one of these says when a rule applies, so another word there makes another rule.
+_CONDITIONS = words("for when whenever before after if unless until while")
+# What follows one of these is the one source, target or means: "deploy from the main branch".
+_ONE_OF = words("from to into with via through against")
+
+
+class Ruling(NamedTuple):
+    """A new rule's state, the rules that it overturns, and the one that it yields to."""
+
+    state: RuleState
+    overturns: Sequence[Rule] = ()
+    yields_to: Rule | None = None
+
+
+def rule_on(new: Rule, active: Iterable[Rule], now: float) -> Ruling:
+    """Weigh a rule that would be active against those that are.
+
+    A person outranks an agent. Between equals the later wins, and a time in the future counts as
+    the earliest. A project's own rule, or one with a date, only hides the other: see `in_force`.
+    """
+    beaten = []
+    for old in active:
+        is_later = _rank(new, now) >= _rank(old, now)
+        if is_later and disagree(new.parsed, old.parsed):
+            if new.is_global == old.is_global and new.until is None:
+                beaten.append(old)
+        elif not is_later and disagree(old.parsed, new.parsed):
+            if old.is_personal and not new.is_personal:
+                return Ruling("unconfirmed", yields_to=old)
+            if new.is_global == old.is_global and old.until is None:
+                return Ruling("overturned", yields_to=old)
+    return Ruling("active", beaten)
+
+
+def in_force(rules: Iterable[Rule]) -> list[Rule]:
+    """Active rules as one project hears them: each claim once, the most binding first."""
+    ranked = sorted(
+        rules,
+        key=lambda rule: (rule.pinned, rule.is_personal, _is_deliberate(rule), rule.said_at),
+        reverse=True,
+    )
+    distinct: dict[str, Rule] = {}
+    for rule in ranked:
+        distinct.setdefault(rule.parsed.claim, rule)
+    heard = list(distinct.values())
+    dated = [rule for rule in heard if rule.until is not None]
+    return [
+        rule
+        for rule in heard
+        if not any(_hides(one, rule) for one in (heard if rule.is_global else dated))
+    ]
+
+
+def disagree(newer: ParsedRule, older: ParsedRule) -> bool:
+    """Whether following `newer` leaves no room for `older`. A narrower rule is an exception."""
+    if newer.claim == older.claim:
+        return False
+    if _choose_differently(newer, older):
+        wider, narrower = parse_claim(newer.condition).stems, parse_claim(older.condition).stems
+        return wider <= narrower
+    first, second = parse_claim(newer.text), parse_claim(older.text)
+    if len(first.stems ^ second.stems) > 2 or not first.stems & second.stems:
+        return False
+    pair = align(first, second)
+    if pair.only_first:
+        return _replaces_a_value(pair)
+    conflict = conflict_in(pair)
+    return conflict is not None and not conflict.words
+
+
+def _rank(rule: Rule, now: float) -> tuple[bool, float]:
+    return rule.is_personal, rule.said_at if rule.said_at <= now + CLOCK_SKEW else 0.0
+
+
+def _hides(one: Rule, other: Rule) -> bool:
+    """Whether `one` is an exception to `other`, for one project or for a time."""
+    is_local = other.is_global and not one.is_global
+    is_dated = one.until is not None and one.said_at > other.said_at
+    is_exception = (is_local or is_dated) and one.is_personal >= other.is_personal
+    return is_exception and disagree(one.parsed, other.parsed)
+
+
+def _is_deliberate(rule: Rule) -> bool:
+    return rule.is_approved or rule.origin == "remembered"
+
+
+def _choose_differently(one: ParsedRule, other: ParsedRule) -> bool:
+    ours, theirs = terms_of(one.prefer), terms_of(other.prefer)
+    we_avoid, they_avoid = choices_in(one.avoid), choices_in(other.avoid)
+    if ours == theirs:
+        return False
+    if ours in they_avoid or theirs in we_avoid or theirs in rivals_of(one.prefer):
+        return True
+    return bool(ours and theirs and we_avoid) and we_avoid == they_avoid
+
+
+def _replaces_a_value(pair: Alignment) -> bool:
+    """Whether one word replaces another in a place that holds only one thing.
+
+    "Run the linter" and "run the tests" can both be followed, and so can any two bans.
+    """
+    replaced = list(pair.replacements())
+    if len(replaced) != 1 or any(word.negated for word in (*pair.first, *pair.second)):
+        return False
+    word, other = replaced[0]
+    before = pair.first[: pair.first.index(word)]
+    link = _last_link(before)
+    if link in _CONDITIONS or word.in_subject or not before:
+        return False
+    if link != _last_link(pair.second[: pair.second.index(other)]):
+        return False
+    conflict = conflict_in(pair)
+    if word.word_class is WordClass.NUMBER:  # "step 3" is a label, and "3 retries" a value
+        return conflict is not None and is_a_value(pair.first, word)
+    is_chosen = any(earlier.stem == "use" for earlier in before)
+    if link in ("in", "on") and is_chosen:  # "use tabs in Makefiles"
+        return False
+    follows_link = before[-1].word_class is WordClass.LINK
+    return (conflict is not None and conflict.certain) or (follows_link and link in _ONE_OF)
+
+
+def _last_link(before: Sequence[ClaimWord]) -> str:
+    return next((word.stem for word in reversed(before) if word.word_class is WordClass.LINK), "")
