@@ -306,7 +306,7 @@ async def test_nothing_is_said_twice_even_after_a_restart_until_the_context_is_l
         [outcome] = await service.inject(prompt("use uv instead of pip"))
         with service.stalled("memory"):
             assert outcome["memory"] in (await advice(service, event("session_started", "n"))).text
-            assert await advice(service, before("pip install rich", session="n")) is None
+            assert await advice(service, event("session_started", "n", source="resume")) is None
     async with open_service(riffle_home) as service:
         assert await advice(service, event("session_started", "n", source="resume")) is None
         assert await advice(service, event("session_started", "n", source="compact"))
@@ -344,7 +344,7 @@ async def test_the_person_is_asked_only_on_request_and_only_about_grave_commands
         commands = ("pip install rich", "git push -f origin topic", "make check")
         answers = [await advice(service, before(one, session="new")) for one in commands]
         assert [answer.ask for answer in answers] == [ask, ask, False]
-        assert bool(await advice(service, before(commands[0], session="new"))) is ask
+        assert bool(await advice(service, before(commands[1], session="new"))) is ask
 
 
 def test_riffle_fix_shows_what_worked_for_the_command_that_just_failed(riffle, tmp_path):
