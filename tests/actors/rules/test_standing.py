@@ -141,7 +141,9 @@ async def test_a_project_rule_is_an_exception_to_a_global_one(shop, blog, servic
 
 
 async def test_a_pinned_rule_is_told_though_others_are_left_out(shop, service):
-    first = await shop.remember("Keep the oldest promise, however many newer ones follow it", rule=True)
+    first = await shop.remember(
+        "Keep the oldest promise, however many newer ones follow it", rule=True
+    )
     for number in range(40):
         await trio.sleep(1)
         await shop.remember(f"Shelf {number} takes crates of one colour only", rule=True)
