@@ -14,7 +14,7 @@ _REFUSAL = re.compile(
     re.S,
 )
 _ARGUMENTS = re.compile(r"<command-args>(.*?)</command-args>", re.S)
-_FEWEST_WORDS = 4  # fewer are a setting or a file name, as in `/model opus`
+_FEWEST_WORDS = 3  # fewer are a setting or a file name, as in `/model opus`
 
 
 class Remark(NamedTuple):

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ...messages.rules import ParsedRule
-from ..learning.tables import any_of
-from ..recurrence.words import LONGEST_READ, parse_claim
+from ..learning.tables import any_of, words
+from ..recurrence.words import LONGEST_READ, parse_claim, stem_of
 from .own_words import comparable
 from .tools import choices_in, names_a_tool, rivals_of, terms_of
 
@@ -132,6 +132,7 @@ _SAYS_IT_LASTS = any_of(
     r"^(?:add|save) (?:this )?to (?:your )?memory: ",
     r"^(?:new |house |general )?(?:rule|convention|policy): ",
     r"\bour (?:convention|policy|rule|standard) is\b",
+    r"\b(?:in|for|on) (?:any|all) future (?:prs?|commits?|sessions?|changes?|work)\b",
     r"^(?:whenever|every time|any ?time) you\b",
     r"^i (?:do not|don't|no longer) want (?:you )?to .* any ?more\b",
 )
@@ -142,7 +143,8 @@ _SOUNDS_LASTING = any_of(
     r"^(?:we|i)(?:'ve| have)? (?:decided|agreed|settled on|standardi[sz]ed? on)\b",
     r"^(?:all|every) [\w -]{1,40} must ",
     r"\b(?:must|should)(?: not|n't| never) [\w ]{1,40} ever\b",
-    r"^decision: ",
+    r"^decision: |^stop asking (?:me|for)\b",
+    r"^we (?:don't|do not) (?:use|add|keep|commit|write|allow|put|mock|squash|rebase|amend) \w",
 )
 _MAY_LAST = any_of(
     r"^(?:keep in mind|note that we)|\bthe (?:convention|policy|rule|standard) is\b",
@@ -157,6 +159,19 @@ _POINTS_AT_THE_TASK = any_of(
     r"\b(?:this|these|those|above|below)\b(?! (?:repo|repository|project|codebase|team)\b)",
     r"^(?:\w+ ){1,3}(?:it|them|that)\b",
     r"#\d|\b(?:step|phase|option|line) \d|\bany (?:files|changes)\b",
+)
+_BARE_ORDER = any_of(r"^(?:always|never)\b")
+_WORK = frozenset(
+    map(
+        stem_of,
+        words("""
+            amend answer ask avoid branch build bump changelog ci comment commit confirm convention
+            credential dependency deploy document docs edit explain format hardcode indent install
+            lint linter lock lockfile main master merge migration mock name password pin plan
+            prefer production publish pull push rebase release reply review run secret sign spell
+            squash staging style tag test touch typecheck update upgrade use verify write
+            """),
+    )
 )
 _PLAIN_NAME = re.compile(r"`?(?:[a-z][a-z\d.+-]*|[A-Z][a-z]+)`?")
 
@@ -276,10 +291,16 @@ def _is_certain(rule: ParsedRule, said: str, first_clause: str, prompt_length: i
     if prompt_length > _LONGEST_SHORT_PROMPT or _POINTS_AT_THE_TASK.search(first_clause):
         return False
     if _SOUNDS_LASTING.search(first_clause):
-        return True
+        return not _BARE_ORDER.match(first_clause) or _is_about_the_work(first_clause)
     if re.search(r"(?i)\b(?:let's|try|if|i think)\b", said):
         return False
     return _chooses_a_tool(rule, said, is_remark=prompt_length <= _LONGEST_REMARK)
+
+
+def _is_about_the_work(order: str) -> bool:
+    """Whether an order is on how to work. "Always return a list" specifies the code at hand."""
+    stems = parse_claim(order).stems
+    return not _WORK.isdisjoint(stems) or any(map(names_a_tool, order.split()[1:]))
 
 
 def _chooses_a_tool(rule: ParsedRule, said: str, *, is_remark: bool) -> bool:

@@ -95,6 +95,8 @@ def test_each_rule_of_a_list_is_a_rule():
     [
         "No, we use pnpm here.",
         "we use pnpm",
+        "we don't add helpers for the tests' sake",
+        "Never log passwords",
         "Use pnpm for installs",
         "use httpx instead of requests",
         "don't use --no-verify",
@@ -122,6 +124,7 @@ def test_a_plain_choice_of_tool_or_words_that_say_they_last_are_certain(prompt):
         "use orderId instead of id",
         "Use a heap instead of sorting the list each time",
         "if the cart is empty, always return zero",
+        "always return the full list",
         "Never touch these two files",
         "Move the cart to its own module. " * 20 + "Never edit the fixtures.",
     ],
