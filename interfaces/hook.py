@@ -23,8 +23,8 @@ _CHUNK_BYTES = 64 * 1024
 _USAGE = """\
 Usage: riffle hook HOST < payload.json
 
-Reads one hook payload from claude-code, codex, gemini, cursor, bash or zsh, and always exits 0.
-A host runs this for you, after: riffle setup HOST"""
+Reads one hook payload from claude-code, codex, gemini, opencode, cursor, bash or zsh, and always
+exits 0. A host runs this for you, after: riffle setup HOST"""
 
 
 def main(argv: list[str]) -> int:
@@ -35,27 +35,90 @@ def main(argv: list[str]) -> int:
         elif os.isatty(0):
             print(_USAGE, file=sys.stderr)
         else:
-            _deliver(argv[0] if argv else "")
+            _run(argv[0] if argv else "", "--plugin" in argv)
     except (Exception, KeyboardInterrupt) as error:
         cause = error.strerror if isinstance(error, OSError) else type(error).__name__
         _print_problem(f"this event was not kept ({cause}); run `riffle doctor`")
     return 0
 
 
-def _deliver(host: str) -> None:
-    home = Home()
+def _run(host: str, from_plugin: bool) -> None:
+    home, output = Home(), b""
     payload, size = _read_input()
-    if home.paused:
-        return
-    if size > limits.LINE_BYTES:
+    is_cursor = host == "cursor" or b'"cursor_version":' in payload
+    try:
+        if not home.paused:
+            output = _deliver(home, _Request(host, payload, size, from_plugin), is_cursor)
+    finally:
+        if is_cursor and b'reToolUse"' in payload:
+            output = b"{}"  # Cursor may block a call on what is not JSON; this decides nothing
+        if output:
+            _write(1, output)
+
+
+class _Request:
+    """A payload and the line that goes before it."""
+
+    def __init__(self, host: str, payload: bytes, size: int, from_plugin: bool = False) -> None:
+        self.host = host[:32] if host.isascii() and host.replace("-", "").isalnum() else ""
+        self.payload, self.size = payload, size
+        # The id is made here, so that the spooled copy of a slow request counts as a duplicate.
+        self._fields = (
+            f'"op":"hook","host":"{self.host}","id":"{os.urandom(12).hex()}","at":{time.time()},'
+            f'"size":{size},"plugin":{str(from_plugin).lower()}'
+        )
+
+    def encoded(self, patience: float, spooled: bool = False) -> bytes:
+        rest = f'"patience":{patience},"spooled":{str(spooled).lower()}'
+        return f"{{{self._fields},{rest}}}\n".encode() + self.payload
+
+
+def _deliver(home: Home, request: _Request, is_cursor: bool) -> bytes:
+    """Have the payload kept. Returns what the host is to be shown."""
+    if request.size > limits.LINE_BYTES:
         _print_problem("the payload is over the limit of 16 MB, and was not kept")
-    request = _request_line(host, size) + payload
-    lines = _exchange(home, request, _DEADLINE_SECONDS)
-    if _ACKNOWLEDGED not in lines:
-        _spool_payload(home, request, payload)
-    for line in lines:
-        if line.startswith(_HAND_BACK):
-            os.write(1, line.removeprefix(_HAND_BACK) + b"\n")
+    patience = _patience()
+    lines = _exchange(home, request.encoded(patience), patience)
+    if lines and _ACKNOWLEDGED in lines:
+        return _hand_back_in(lines)
+
+    from .hook_offline import START_SECONDS, OfflineHook, notice
+
+    offline, problem = OfflineHook(home, request.payload), None
+    if offline.is_turned_off():
+        return b""
+    deadline = time.monotonic() + START_SECONDS
+
+    def deliver_again() -> bool:
+        nonlocal lines
+        lines = _exchange(home, request.encoded(START_SECONDS), deadline - time.monotonic())
+        return lines is not None
+
+    try:
+        if not offline.spool(request.encoded(patience)):
+            problem = "the spool is at its limit of 256 MB, so this event was not kept"
+        # A service that was only slow need not poll: it finds this call when it catches up.
+        _exchange(home, _Request("", b"", 0).encoded(0, spooled=True), patience=0)
+        if lines is None:
+            problem = offline.start_service(deliver_again) or problem
+    except OSError as error:
+        problem = f"it cannot write to {home.root} ({error.strerror}); run `riffle doctor`"
+    if problem:
+        _print_problem(problem)  # Cursor has only this, in its Hooks channel
+        if not is_cursor and not _hand_back_in(lines) and offline.is_first_notice():
+            return notice(request.host, problem)
+    return _hand_back_in(lines)
+
+
+def _hand_back_in(lines: list[bytes] | None) -> bytes:
+    return next((line[1:] for line in lines or () if line.startswith(_HAND_BACK)), b"")
+
+
+def _patience() -> float:
+    try:
+        return min(60.0, max(0.0, float(os.environ["RIFFLE_HOOK_WAIT"])))
+    except (KeyError, ValueError):
+        return _DEADLINE_SECONDS
 
 
 def _read_input() -> tuple[bytes, int]:
@@ -84,17 +147,8 @@ def _read_input() -> tuple[bytes, int]:
     return b"".join(chunks) if size <= limits.LINE_BYTES else b"", size
 
 
-def _request_line(host: str, size: int, *, spooled: bool = False) -> bytes:
-    name = host if host.isascii() and host.replace("-", "").isalnum() else ""
-    # The id is made here, so that the spooled copy of a slow request counts as a duplicate.
-    return (
-        f'{{"op":"hook","host":"{name[:32]}","id":"{os.urandom(12).hex()}","at":{time.time()},'
-        f'"size":{size},"patience":{_DEADLINE_SECONDS},"spooled":{str(spooled).lower()}}}\n'
-    ).encode()
-
-
-def _exchange(home: Home, request: bytes, patience: float) -> list[bytes]:
-    """The whole lines that the service sends within `patience` seconds: none if it is down."""
+def _exchange(home: Home, request: bytes, patience: float) -> list[bytes] | None:
+    """The whole lines that the service sends within `patience` seconds, or None if it is down."""
     deadline, answer = time.monotonic() + patience, b""
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
 
@@ -107,6 +161,8 @@ def _exchange(home: Home, request: bytes, patience: float) -> list[bytes]:
         in_time().sendall(request)
         while chunk := in_time().recv(_CHUNK_BYTES):
             answer += chunk
+    except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
+        return None
     except OSError:
         pass
     finally:
@@ -114,44 +170,12 @@ def _exchange(home: Home, request: bytes, patience: float) -> list[bytes]:
     return answer.split(b"\n")[:-1]
 
 
-def _spool_payload(home: Home, request: bytes, payload: bytes) -> None:
-    from ..adapters import launch
-    from ..adapters.projects import is_turned_off
-    from ..storage.spool import Spool
-
-    if is_turned_off(_folder_in(payload)):
-        return
-    home.create()
-    try:
-        if not Spool(home.spool).put(request):
-            _print_problem("the spool is at its limit of 256 MB, so this event was not kept")
-    finally:
-        # A service that was only slow need not poll: it finds this call when it catches up.
-        _exchange(home, _request_line("", 0, spooled=True), patience=0)
-        if launch.autostart_is_on(home):
-            launch.start_in_background(home)
-
-
-def _folder_in(payload: bytes) -> str:
-    """Where the agent works: as its payload says, or else where the hook was started."""
-    import json
-
-    try:
-        fields = json.loads(payload, strict=False)
-        named = [fields.get("cwd"), *(fields.get("workspace_roots") or [])[:1]]
-    except (ValueError, RecursionError, AttributeError, TypeError, KeyError):
-        named = []
-    for folder in named:
-        if isinstance(folder, str) and os.path.isabs(folder):
-            return folder.encode(errors="replace").decode()
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        return ""
-
-
 def _print_problem(problem: str) -> None:
+    _write(2, f"riffle hook: {problem}".encode(errors="replace"))
+
+
+def _write(descriptor: int, line: bytes) -> None:
     try:  # noqa: SIM105 (contextlib is slow to import)
-        os.write(2, f"riffle hook: {problem}\n".encode())
+        os.write(descriptor, line + b"\n")
     except OSError:
-        pass
+        pass  # the host has stopped listening, which loses no event

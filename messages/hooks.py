@@ -16,6 +16,8 @@ class HookRequest(Struct, frozen=True):
     """A payload that is over the limit does not follow."""
     patience: Annotated[float, Meta(ge=0, le=60)] = 0.25
     """How many seconds after `at` the hook stops listening."""
+    plugin: bool = False
+    """Whether a plug-in package ran the hook, and not a line that `setup` wrote."""
     spooled: bool = False
     """No payload follows: the hook has just left one in the spool."""
 

@@ -22,6 +22,7 @@ from ...storage.spool import Spool
 from .connection import ClientGone, Connection
 from .intake import EventIntake
 from .payloads import HookPayload, parse_request, read_payload, read_spooled
+from .repeats import RepeatFilter
 from .transcripts import TranscriptFollower
 
 _FILES_AT_ONCE = 256
@@ -44,6 +45,7 @@ class HookServer:
         self._draining = trio.Lock()
         self._spooled, self._counted = trio.Event(), trio.Event()
         self._recent: deque[str] = deque(maxlen=1024)
+        self._repeats = RepeatFilter()
 
     async def serve(self, line: bytes, connection: Connection) -> None:
         """Answer one hook, whose request line has been read.
@@ -55,7 +57,7 @@ class HookServer:
         if request.spooled:
             return self._spooled.set()
         body = await connection.exactly(request.size if request.size <= limits.LINE_BYTES else 0)
-        payload = await self._live.run(read_payload, request, body)
+        payload = self._repeats.without_twin(await self._live.run(read_payload, request, body))
         sending = trio.Lock()
 
         async def send(reply: bytes) -> None:
@@ -106,7 +108,7 @@ class HookServer:
         self._post(spooled=len(waiting))
         # What was spooled before a pause waits for its end, or perception would reject it.
         while waiting and (batch := await self._late.run(self._next_batch, waiting, now())):
-            await self._commit(list(batch.values()))
+            await self._commit(list(map(self._repeats.without_twin, batch.values())))
             await self._late.run(self._spool.delete, *batch)
             self._post(spooled=len(waiting))
 
@@ -135,7 +137,7 @@ class HookServer:
         with trio.move_on_after(remaining) as listening, suppress(RiffleError):
             with trio.move_on_after(remaining / 2):
                 await self._intake.wait_for_learner(_LEARNER_SECONDS)
-            for event in reading.answered:
+            for event in filter(self._repeats.is_news, reading.answered):
                 question = HandBack(event, deadline=listening.deadline)
                 if given := await self._intake.ports.recall.ask(question):
                     advice.append(given)

@@ -34,6 +34,8 @@ class HookPayload:
     reading: HookEvents = field(default_factory=HookEvents)
     fault: str | None = None
     transcript: str | None = None  # the file to follow, if there are events
+    from_plugin: bool = False
+    checksum: int = 0
 
     def arrivals(self) -> list[Arrived | InvalidInput]:
         if self.fault:
@@ -64,7 +66,9 @@ def read_payload(request: HookRequest, payload: bytes) -> HookPayload:
         return HookPayload(request.id, host, request.at, fault=fault)
     reading, named = _with_origin(reading, host), fields.folder("transcript_path")
     transcript = transcript_of(reading.events[0], named) if reading.events else None
-    return HookPayload(request.id, host, request.at, reading, transcript=transcript)
+    return HookPayload(
+        request.id, host, request.at, reading, None, transcript, request.plugin, hash(payload)
+    )
 
 
 def _with_origin(reading: HookEvents, host: str) -> HookEvents:

@@ -105,8 +105,8 @@ def test_a_full_spool_is_named(riffle, paths, home):
     with open(f"{paths.spool}/ballast", "wb") as ballast:
         ballast.truncate(limits.SPOOL_BYTES)
     done = riffle("hook", "claude-code", input=prompt(home))
-    assert (done.returncode, done.stdout, spooled(paths)) == (0, "", [])
-    assert "256 MB" in done.stderr
+    assert (done.returncode, spooled(paths)) == (0, [])
+    assert "256 MB" in json.loads(done.stdout)["systemMessage"]
 
 
 def test_a_home_that_cannot_be_made_still_exits_0(riffle, home):
@@ -136,3 +136,73 @@ def test_a_hook_starts_the_service_which_counts_every_bad_payload(riffle, paths,
     counts = {host: (count["fired"], count["bad"]) for host, count in status["hooks"].items()}
     assert counts == {"claude-code": (5, 4), "unknown": (2, 2)}
     assert os.listdir(paths.spool) == []
+
+
+def patiently(host, payload, *flags):
+    """The hook's output with autostart on, and time enough for a busy machine."""
+    script = (
+        "import sys; from riffle.interfaces import hook, hook_offline;"
+        "hook_offline.START_SECONDS = 60; hook.main(sys.argv[1:])"
+    )
+    patient = {"RIFFLE_SERVICE__AUTOSTART": "true", "RIFFLE_HOOK_WAIT": "60"}
+    command = [sys.executable, "-P", "-c", script, host, *flags]
+    return subprocess.check_output(command, input=payload, text=True, env=os.environ | patient)
+
+
+def start(cwd, session="s", source="startup"):
+    event = {"hook_event_name": "SessionStart", "session_id": session, "source": source}
+    return json.dumps({**event, "cwd": str(cwd)})
+
+
+def test_a_session_that_finds_the_service_down_is_briefed(riffle, home):
+    riffle.json("start")
+    riffle.json("remember", "Use uv instead of pip", "--global")
+    riffle.json("stop")
+    assert "Use uv instead of pip" in patiently("claude-code", start(home))
+
+
+def test_a_payload_that_comes_from_a_plugin_and_from_setup_is_answered_once(riffle, home):
+    riffle.json("start")
+    riffle.json("remember", "Use uv instead of pip", "--global")
+    for first, second in ((), ("--plugin",)), (("--plugin",), ()):
+        payload = start(home, f"s{len(first)}", "compact")
+        assert "Use uv" in patiently("codex", payload, *first)
+        assert patiently("codex", payload, *second) == ""
+    assert len(riffle.json("events", "--event-type", "session_started")["events"]) == 2
+
+
+def test_each_session_is_told_once_that_the_settings_are_broken(paths, home):
+    with open(paths.config, "w") as config:
+        config.write("[hooks]\naks = true\n")
+    assert "hooks.ask" in json.loads(patiently("claude-code", start(home, "a")))["systemMessage"]
+    assert patiently("claude-code", start(home, "a", "compact")) == ""
+    assert "config.toml" in json.loads(patiently("codex", prompt(home)))["systemMessage"]
+    os.unlink(paths.config)
+    assert patiently("claude-code", start(home, "b")) == ""
+    assert patiently("codex", prompt(home)) == ""
+
+
+def test_a_host_that_has_closed_the_output_hears_of_no_loss(riffle, home):
+    riffle.json("start")
+    riffle.json("remember", "Use uv instead of pip", "--global")
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [*riffle.argv, "hook", "codex"],
+        input=start(home).encode(),
+        stdout=writing,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"RIFFLE_HOOK_WAIT": "60"},
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("host", "event"), [("cursor", "preToolUse"), ("claude-code", "PreToolUse")]
+)
+def test_cursors_permission_gate_always_gets_json_that_decides_nothing(riffle, paths, host, event):
+    payload = json.dumps({"hook_event_name": event, "cursor_version": "3.1", "tool_name": "Shell"})
+    assert riffle("hook", host, input=payload).stdout == "{}\n"
+    open(paths.pause_flag, "w").close()
+    assert riffle("hook", host, input=payload).stdout == "{}\n"
