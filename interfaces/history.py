@@ -15,8 +15,15 @@ from ..client import Client
 from ..config import limits
 
 _EVENTS_AT_ONCE = 512
-_SKIPS_SHOWN = 5
+_PLACES_KEPT = 20
 _FAILED = ("invalid", "dead_letter")
+_TURNED_OFF = ".riffleignore"
+
+
+class SkipCount(msgspec.Struct):
+    cause: str
+    count: int
+    places: list[str]  # the first of them
 
 
 class HistoryImport:
@@ -26,9 +33,8 @@ class HistoryImport:
         self._client = client
         self._sessions: set[str | None] = set()
         self._verdicts: Counter[str] = Counter()
-        self._skipped = 0
-        self.first_skips: list[tuple[str, str]] = []
-        """The place and cause of the first few things that were skipped."""
+        self._skipped: Counter[str] = Counter()
+        self._places: dict[str, list[str]] = {}
 
     def run(self, files: Sequence[Path]) -> None:
         console = Console(stderr=True)
@@ -42,7 +48,7 @@ class HistoryImport:
             for outcomes in self._client.inject_lines(batches):
                 for outcome in map(json.loads, outcomes.splitlines()):
                     self._verdicts[outcome["verdict"]] += 1
-                    if outcome["verdict"] in _FAILED:
+                    if outcome["verdict"] in _FAILED or _TURNED_OFF in (outcome["reason"] or ""):
                         self._skip(f"event {outcome['event']}", outcome["reason"])
                 bar.update(task, events=self._verdicts.total())
 
@@ -51,10 +57,15 @@ class HistoryImport:
             "sessions": len(self._sessions),
             "events": self._verdicts.total(),
             "stored": self._verdicts["stored"],
-            "skipped": self._skipped,
+            "skipped": self._skipped.total(),
             "counted": self._verdicts["counted"],
             "duplicates": self._verdicts["duplicate"],
         }
+
+    def skips(self) -> list[SkipCount]:
+        """Everything that was passed over, by cause, the commonest first."""
+        causes = self._skipped.most_common()
+        return [SkipCount(cause, count, self._places[cause]) for cause, count in causes]
 
     def _batches(self, files: Iterable[Path]) -> Iterator[list[bytes]]:
         batch: list[bytes] = []
@@ -74,6 +85,6 @@ class HistoryImport:
             yield batch
 
     def _skip(self, place: str, cause: str) -> None:
-        self._skipped += 1
-        if len(self.first_skips) < _SKIPS_SHOWN:
-            self.first_skips.append((place, cause))
+        self._skipped[cause] += 1
+        if self._skipped[cause] <= _PLACES_KEPT:
+            self._places.setdefault(cause, []).append(place)

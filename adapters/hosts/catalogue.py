@@ -1,15 +1,13 @@
 """The supported hosts, by name."""
 
-from . import claude_code, codex, cursor, gemini, shells
+from . import claude_code, codex, cursor, gemini, opencode, shells
 from .fields import Fields, Unreadable
 from .host import Host
 from .program import Program
 from .settings_files import is_installed
 
-HOSTS = {
-    host.name: host
-    for host in (claude_code.HOST, codex.HOST, gemini.HOST, cursor.HOST, shells.BASH, shells.ZSH)
-}
+AGENTS = (claude_code.HOST, codex.HOST, gemini.HOST, opencode.HOST, cursor.HOST)
+HOSTS = {host.name: host for host in (*AGENTS, shells.BASH, shells.ZSH)}
 
 
 def sender(name: str, payload: Fields) -> Host:

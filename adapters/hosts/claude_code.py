@@ -13,16 +13,16 @@ from .settings_files import SettingsEdit
 
 _MATCHERS = {
     "SessionStart": None,
+    "SubagentStart": None,
     "UserPromptSubmit": None,
     "PreToolUse": "Bash|PowerShell",
     "PostToolUse": "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write",
     "PostToolUseFailure": None,
 }
 IGNORED_EVENTS = frozenset(
-    {
-        *("Stop", "StopFailure", "SubagentStart", "SubagentStop", "SessionEnd"),
-        *("PreCompact", "PostCompact", "Notification", "PermissionRequest"),
-    }
+    """
+    Stop StopFailure SubagentStop SessionEnd PreCompact PostCompact Notification PermissionRequest
+    """.split()  # noqa: SIM905
 )
 _EXIT_LINE = re.compile(
     r"(?:Error: )?(?:Exit code|Command exited with non-zero status code) (-?\d{1,10})\b\n?"
@@ -60,6 +60,8 @@ def _read(hook: HookInvocation) -> HookEvents:
     match event:
         case "SessionStart":
             return answering(reply, factory.session_started(payload.name("source"), hook.id))
+        case "SubagentStart":
+            return answering(reply, factory.session_started("subagent", factory.agent or hook.id))
         case "UserPromptSubmit":
             return answering(reply, factory.prompt(hook.prompt, payload.name("prompt_id")))
         case "PreToolUse":
@@ -102,4 +104,6 @@ HOST: Host = Host(
     _read,
     _edits,
     "Start a new Claude Code session. To learn from past ones, run: riffle import-transcripts",
+    programs=("claude",),
+    history=lambda: [config_folder() / "projects"],
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 from ...messages.events import Prompt, ToolFinished
 from .claude_code import IGNORED_EVENTS
 from .codex_transcript import PATCH, CodexTranscript, patch_call, result_in
+from .codex_trust import TrustRecords
 from .event_factory import HostCall, HostResult
 from .host import HookEvents, HookInvocation, Host, answering, context_reply, ignored
 from .program import Program
@@ -15,6 +16,7 @@ from .settings_files import SettingsEdit
 
 _MATCHERS = {
     "SessionStart": None,
+    "SubagentStart": None,
     "UserPromptSubmit": None,
     "PreToolUse": "^Bash$",
     "PostToolUse": f"^(Bash|{PATCH})$",
@@ -34,6 +36,10 @@ def _read(hook: HookInvocation) -> HookEvents:
     match hook.event:
         case "SessionStart":
             return answering(reply, factory.session_started(payload.name("source"), hook.id))
+        case "SubagentStart":
+            return answering(reply, factory.session_started("subagent", factory.agent or hook.id))
+        case "UserPromptSubmit" if factory.agent:  # its parent wrote this, not the person
+            return HookEvents()
         case "UserPromptSubmit":
             return answering(reply, factory.prompt(hook.prompt))
         case "PreToolUse":
@@ -79,9 +85,11 @@ def _outcomes_of_the_turn(hook: HookInvocation, tail_bytes: int) -> list[ToolFin
 
 
 def _edits(program: Program) -> list[SettingsEdit]:
+    file, hooks = config_folder() / "hooks.json", grouped_hooks(HOST.name, program, _MATCHERS)
+    server = ServerEntry(program, "mcp_servers")
     return [
-        entries_in(config_folder() / "hooks.json", grouped_hooks(HOST.name, program, _MATCHERS)),
-        entries_in(config_folder() / "config.toml", ServerEntry(program, "mcp_servers")),
+        entries_in(file, hooks),
+        entries_in(config_folder() / "config.toml", server, TrustRecords(file, hooks)),
     ]
 
 
@@ -91,4 +99,6 @@ HOST: Host = Host(
     _read,
     _edits,
     "Codex skips new hooks until you trust them: start Codex and approve them in /hooks.",
+    programs=("codex",),
+    history=lambda: [config_folder() / "sessions", config_folder() / "archived_sessions"],
 )

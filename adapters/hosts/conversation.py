@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -35,6 +36,12 @@ class Conversation:
         self.factory = dataclasses.replace(factory, host=self.host)
         self.open_calls: dict[str, OpenCall] = {}
         self._answer: Turn | None = None
+
+    def found_at(self, path: Path) -> None:
+        """Told where the file lies, for a host whose records leave the project out."""
+
+    def read(self, record: Fields) -> Events:
+        raise NotImplementedError
 
     def advance(self, record: Fields, session: str = "", cwd: str = "", branch: str = "") -> None:
         """Take the time, session, folder and branch from a record, where it gives them."""

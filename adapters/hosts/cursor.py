@@ -18,20 +18,19 @@ from .registration import (
 )
 from .settings_files import SettingsEdit
 
+# No `preToolUse`: it is a permission gate, whose documented answers are all decisions.
 _MATCHERS = {
     "sessionStart": None,
     "beforeSubmitPrompt": None,
-    "preToolUse": "Shell",
     "postToolUse": "Shell|Write|StrReplace",
     "postToolUseFailure": None,
 }
 _IGNORED_EVENTS = frozenset(
-    {
-        *("stop", "sessionEnd", "preCompact", "subagentStart", "subagentStop"),
-        *("beforeShellExecution", "afterShellExecution", "beforeMCPExecution"),
-        *("afterMCPExecution", "beforeReadFile", "afterFileEdit"),
-        *("afterAgentResponse", "afterAgentThought"),
-    }
+    """
+    stop sessionEnd preCompact subagentStart subagentStop beforeShellExecution afterShellExecution
+    beforeMCPExecution afterMCPExecution beforeReadFile afterFileEdit afterAgentResponse
+    afterAgentThought
+    """.split()  # noqa: SIM905
 )
 _EXIT_CODE = re.compile(r"(?:Command failed with exit code|Exit code:?) (-?\d{1,10})\b[:.]?\s*")
 
@@ -61,9 +60,9 @@ def _read(hook: HookInvocation) -> HookEvents:
             return HookEvents([factory.started(hook.call)])
         case "postToolUse" | "postToolUseFailure":
             result = _success(payload) if event == "postToolUse" else _failure(payload)
-            finished = factory.finished(hook.call, result)
             # Cursor takes no context before a call, so the warning comes with its result.
-            return HookEvents([finished], _context, [factory.started(hook.call), finished])
+            call = hook.call
+            return answering(_context, factory.started(call), factory.finished(call, result))
     return ignored(event, _IGNORED_EVENTS)
 
 
@@ -105,4 +104,11 @@ def _edits(program: Program) -> list[SettingsEdit]:
     ]
 
 
-HOST: Host = Host("cursor", "Cursor", _read, _edits, "Restart Cursor to load the hooks.")
+HOST: Host = Host(
+    "cursor",
+    "Cursor",
+    _read,
+    _edits,
+    "Restart Cursor to load the hooks.",
+    programs=("cursor", "cursor-agent"),
+)

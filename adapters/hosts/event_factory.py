@@ -21,9 +21,10 @@ EDIT = "Edit"
 WRITE = "Write"
 
 _TOOLS = {
-    **dict.fromkeys(("Bash", "PowerShell", "Shell", "run_shell_command"), SHELL),
+    **dict.fromkeys(("Bash", "PowerShell", "Shell", "run_shell_command", "bash"), SHELL),
     **dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "StrReplace", "replace"), EDIT),
-    **dict.fromkeys(("Write", "write_file"), WRITE),
+    **dict.fromkeys(("edit", "multiedit"), EDIT),
+    **dict.fromkeys(("Write", "write_file", "write"), WRITE),
 }
 _RANDOM_ID = re.compile(r"[A-Za-z0-9]{22}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LONGEST_ARGUMENT = 1000
@@ -62,10 +63,10 @@ def call_of(invocation: str, tool: str, arguments: Fields) -> HostCall:
     """A host's call under neutral names. File contents are left out: the watcher sees those."""
     neutral = _TOOLS.get(tool)
     if neutral == SHELL:
-        folder = arguments.name("working_directory", "dir_path", "directory")
+        folder = arguments.name("working_directory", "dir_path", "directory", "workdir")
         return HostCall(invocation, SHELL, {"command": arguments.text("command")}, folder)
     if neutral:
-        path = arguments.name("file_path", "notebook_path", "path")
+        path = arguments.name("file_path", "filePath", "notebook_path", "path")
         return HostCall(invocation, neutral, {"file_path": path})
     brief = {
         strip_surrogates(key): strip_surrogates(value)
@@ -88,6 +89,7 @@ class EventFactory:
     at: datetime
     branch: str = ""
     host: str = ""
+    agent: str = ""  # a subagent's id
 
     def session_started(self, source: str, occasion: str) -> SessionStarted:
         """A session starts up once, but resumes and compacts on any number of occasions."""
@@ -131,6 +133,7 @@ class EventFactory:
 
     def _common(self, key: str) -> dict[str, Any]:
         named = {"session": self.session, "cwd": self.cwd, "branch": self.branch, "host": self.host}
+        named["agent"] = self.agent
         return {"id": key, "at": self.at, **{name: text for name, text in named.items() if text}}
 
     def _key(self, kind: str, mark: str, *content: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from ...messages.events import AgentEvent
 from .event_factory import EventFactory, HostCall, call_of
@@ -28,7 +29,8 @@ class HookInvocation:
 
     @property
     def factory(self) -> EventFactory:
-        return EventFactory(self.payload.name("session_id"), self.payload.folder("cwd"), self.at)
+        session, agent = self.payload.name("session_id"), self.payload.name("agent_id")
+        return EventFactory(session, self.payload.folder("cwd"), self.at, agent=agent)
 
     @property
     def prompt(self) -> str:
@@ -85,3 +87,5 @@ class Host:
     read: Callable[[HookInvocation], HookEvents]
     edits: Callable[[Program], Sequence[SettingsEdit]]  # the one that holds the hooks comes first
     next_step: str
+    programs: tuple[str, ...] = ()  # any of these on PATH shows that it is installed
+    history: Callable[[], list[Path]] = list  # where it keeps its transcripts

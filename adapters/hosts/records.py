@@ -1,14 +1,21 @@
 """A transcript file as a stream of JSON records. What cannot be read is skipped, with its place."""
 
+import gzip
 import os
+import sys
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
 
 from ...base.lines import batches_of_lines
 from ...config import limits
 from .fields import Fields, Unreadable, parse
+
+_GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_LARGEST_DOCUMENT = 256 * limits.MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -21,9 +28,8 @@ class Skipped:
 
 def records(path: Path) -> Iterator[tuple[int, Fields | Skipped]]:
     """Each record with its line number. The file is streamed, however large it is."""
-    with path.open("rb") as file:
-        lines = chain.from_iterable(batches_of_lines(file.fileno(), limits.LINE_BYTES))
-        for number, line in enumerate(lines, 1):
+    try:
+        for number, line in enumerate(_lines(path), 1):
             if len(line) > limits.LINE_BYTES:
                 yield number, Skipped(number, "it is over the limit of 16 MB")
             elif line.strip():
@@ -31,20 +37,57 @@ def records(path: Path) -> Iterator[tuple[int, Fields | Skipped]]:
                     yield number, parse(line)
                 except Unreadable as error:
                     yield number, Skipped(number, str(error))
+    except Unreadable as error:
+        yield 0, Skipped(0, str(error))
 
 
-def last_records(path: str, size: int) -> Iterator[Fields]:
-    """The whole records within the last `size` bytes of a file, if there is such a file."""
+def document(path: Path) -> Fields:
+    """A file that holds one JSON object. Raises `Unreadable`."""
+    if path.stat().st_size > _LARGEST_DOCUMENT:
+        raise Unreadable("it is one JSON document of over 256 MB")
+    return parse(path.read_bytes())
+
+
+def last_bytes(path: str, size: int) -> bytes:
+    """The last `size` bytes of a file, if there is such a file."""
     if not os.path.isfile(path):
-        return
+        return b""
     try:
         with open(path, "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - size))
-            lines = file.read(size).splitlines()
+            return file.read(size)
     except OSError:
-        return
-    for line in lines:
+        return b""
+
+
+def last_records(path: str, size: int) -> Iterator[Fields]:
+    """The whole records within the last `size` bytes of a file."""
+    for line in last_bytes(path, size).splitlines():
         try:
             yield parse(line)
         except Unreadable:
             continue
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        start = os.pread(file.fileno(), 4, 0)
+        if not start.startswith((_GZIP, _ZSTANDARD)):
+            yield from chain.from_iterable(batches_of_lines(file.fileno(), limits.LINE_BYTES))
+            return
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        try:
+            yield from _bounded_lines((gzip if start.startswith(_GZIP) else zstd).open(file, "rb"))
+        except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError):
+            raise Unreadable("its compressed data is damaged, or was cut short") from None
+
+
+def _bounded_lines(file: BufferedIOBase) -> Iterator[bytes]:
+    while line := file.readline(limits.LINE_BYTES + 2):
+        rest = line
+        while rest and not rest.endswith(b"\n"):
+            rest = file.readline(limits.MEGABYTE)
+        yield line.removesuffix(b"\n")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -35,10 +35,14 @@ class HookEntries:
                 raise ValueError(f"hooks.{event} is not a list")
             if [entry for entry in entries if self._others([entry]) != [entry]] != [wanted]:
                 events[event] = [*self._others(entries), wanted]
+        self._clear(document, events.keys() - self.entries.keys())  # an earlier release's
 
     def remove(self, document: Document) -> None:
+        self._clear(document, set(_table(document, "hooks", create=False)))
+
+    def _clear(self, document: Document, names: set[str]) -> None:
         events = _table(document, "hooks", create=False)
-        for event, entries in list(events.items()):
+        for event, entries in [(name, events[name]) for name in names]:
             if isinstance(entries, list) and (others := self._others(entries)) != entries:
                 events[event] = others
                 if not others:
@@ -95,7 +99,12 @@ class RequiredSetting:
             document.clear()
 
 
-Part = HookEntries | ServerEntry | RequiredSetting
+class Part(Protocol):
+    """Something of Riffle's in a settings file."""
+
+    def install(self, document: Document) -> None: ...
+
+    def remove(self, document: Document) -> None: ...
 
 
 def grouped_hooks(

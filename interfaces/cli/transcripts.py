@@ -12,40 +12,52 @@ from .output import counted, json_option, print_json, printable, short_path
 if TYPE_CHECKING:
     from ..history import HistoryImport
 
+_PLACES_SHOWN = 3
+
 
 @click.command("import-transcripts")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @json_option
 def import_transcripts(paths: tuple[Path, ...], as_json: bool) -> None:
-    """Learn from past Claude Code and Codex sessions.
+    """Learn from your past sessions with coding agents.
 
-    Without a PATH, it reads the history of both from their usual folders. Running it again
-    stores only what is new.
+    Without a PATH, it reads the history of Claude Code, Codex, Gemini CLI and OpenCode from their
+    usual places. Running it again stores only what is new.
 
     \b
     Examples:
       riffle import-transcripts
       riffle import-transcripts ~/.codex/sessions/2026
     """
-    from ...adapters.hosts.transcripts import find, usual_folders
+    from msgspec import to_builtins
+
+    from ...adapters.hosts.transcripts import find, usual_places
+
+    places = [path.expanduser() for path in paths] or usual_places()
+    files = find(places if paths else filter(Path.exists, places))
+    done = import_history(files)
+    if as_json:
+        return print_json({**done.counts(), "skips": to_builtins(done.skips())})
+    if not files:
+        looked = ", ".join(short_path(str(place)) for place in places)
+        return click.echo(f"There are no transcripts in {looked}.")
+    print_summary(done)
+    if done.counts()["stored"]:
+        click.echo("See what went wrong before with: riffle list --kind failure")
+
+
+def import_history(files: list[Path]) -> "HistoryImport":
     from ..history import HistoryImport
 
     client = Client()
     if client.home.paused:
         raise RiffleError("capture is paused, so nothing can be imported; run `riffle resume`")
-    places = [path.expanduser() for path in paths] or usual_folders()
-    files = find(places if paths else filter(Path.is_dir, places))
     done = HistoryImport(client)
     done.run(files)
-    if as_json:
-        return print_json(done.counts())
-    if files:
-        return _print_summary(done)
-    looked = ", ".join(short_path(str(place)) for place in places)
-    click.echo(f"There are no transcripts (*.jsonl) in {looked}.")
+    return done
 
 
-def _print_summary(done: "HistoryImport") -> None:
+def print_summary(done: "HistoryImport") -> None:
     counts = done.counts()
     click.echo(
         f"Read {counted(counts['events'], 'event')} from {counted(counts['sessions'], 'session')}."
@@ -59,7 +71,7 @@ def _print_summary(done: "HistoryImport") -> None:
     for label, number in lines.items():
         if number or label == "stored":
             click.echo(f"{number:>9,}  {label}")
-    for place, cause in done.first_skips:
-        click.secho(f"{'':11}{short_path(place)}: {printable(cause)}", dim=True)
-    if counts["stored"]:
-        click.echo("See what went wrong before with: riffle list --kind failure")
+    for skip in done.skips():
+        click.echo(f"{'':11}{skip.count:,}: {printable(skip.cause)}")
+        for place in skip.places[:_PLACES_SHOWN]:
+            click.secho(f"{'':13}{short_path(place)}", dim=True)

@@ -46,7 +46,8 @@ class ModelServer(ThreadingHTTPServer):
             return Say(SUMMARY)
         agent = SUBAGENT if SUBAGENT in body and PARENT not in body else PARENT
         self.requests[agent].append(body)
-        return self._scripts[agent].popleft() if self._scripts[agent] else Say()
+        step = self._scripts[agent].popleft() if self._scripts[agent] else Say()
+        return step() if callable(step) else step
 
 
 class _Handler(BaseHTTPRequestHandler):

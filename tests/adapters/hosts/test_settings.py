@@ -74,7 +74,7 @@ def test_a_moved_installation_replaces_the_old_one(home):
     setup("cursor")
     setup("cursor", Program(("/new/riffle",), {"RIFFLE_HOME": "/my data"}))
     hooks = json.loads((home / ".cursor/hooks.json").read_text())["hooks"]
-    assert [entry["command"] for entry in hooks["preToolUse"]] == [
+    assert [entry["command"] for entry in hooks["postToolUse"]] == [
         "/usr/bin/env 'RIFFLE_HOME=/my data' /new/riffle hook cursor"
     ]
 
@@ -109,7 +109,7 @@ def test_a_linked_file_stays_linked_and_keeps_its_mode(home):
         ("gemini", ".gemini/settings.json", '{\n// mine\n"a": 1}'),
         ("gemini", ".gemini/settings.json", '{"a": 1, "a": 2}'),
         ("cursor", ".cursor/hooks.json", '{"hooks": []}'),
-        ("cursor", ".cursor/hooks.json", '{"hooks": {"preToolUse": "x"}}'),
+        ("cursor", ".cursor/hooks.json", '{"hooks": {"postToolUse": "x"}}'),
         ("codex", ".codex/config.toml", "[open"),
         ("zsh", ".zshrc", "# >>> riffle >>>\nalias mine=true\n"),
     ],
