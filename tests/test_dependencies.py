@@ -27,7 +27,7 @@ def test_the_declared_dependencies_are_exactly_those_that_the_source_imports():
     installed = packages_distributions()
     used = {
         normalised(installed.get(module, [module])[0])
-        for module in set(imported_modules()) - sys.stdlib_module_names
+        for module in set(imported_modules()) - sys.stdlib_module_names - {"compression"}  # 3.14
     }
     extras = PROJECT["project"]["optional-dependencies"]
     optional = [each for name in extras.keys() - {"test", "dev"} for each in extras[name]]
