@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import Struct
 
 from .events import PromptOccasion
 from .memories import Memory
@@ -97,7 +97,8 @@ class EditMemory(StoreRequest[Memory], frozen=True, tag="edit"):
     id: str
     text: str | None = None
     fix: str | None = None
-    until: datetime | UnsetType | None = UNSET  # None takes the date off
+    until: datetime | None = None
+    undated: bool = False  # take the date off
 
 
 class PinRule(StoreRequest[Memory], frozen=True, tag="pin"):

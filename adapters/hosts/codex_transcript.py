@@ -39,6 +39,7 @@ class CodexTranscript(Conversation):
         self._closed: list[HostCall] = []  # finished this turn; a second record may still follow
         self._processes: dict[int | None, str] = {}  # unfinished commands, by process id
         self._polls: dict[str, str] = {}  # from a polling call to the command that it polls
+        self._questions: dict[str, list[Fields]] = {}  # put to the person, by invocation
         self._printed: dict[str, str] = {}
 
     @staticmethod
@@ -90,6 +91,8 @@ class CodexTranscript(Conversation):
         match item.name("type"):
             case "message" if item.name("role") == "assistant":
                 self._message(item, "content")
+            case "function_call_output" if invocation in self._questions:
+                yield from self._answers(invocation, item["output"]["answers"])
             case "function_call_output" | "custom_tool_call_output":
                 yield from self._output(self._polls.pop(invocation, invocation), item)
             case "function_call" | "custom_tool_call" | "local_shell_call" if invocation:
@@ -99,10 +102,21 @@ class CodexTranscript(Conversation):
                     yield from self.begin(patch_call(invocation, patch))
                 elif name in _COMMAND_TOOLS or "action" in item:
                     yield from self.begin(command_call(invocation, arguments))
+                elif name == "request_user_input":
+                    self._questions[invocation] = arguments.objects("questions")
                 elif name == "write_stdin":
                     self._polls[invocation] = self._processes.get(
                         arguments.number("session_id"), ""
                     )
+
+    def _answers(self, invocation: str, answers: Fields) -> Events:
+        """What the person typed in reply. An option that was only picked is the agent's wording."""
+        for asked in self._questions.pop(invocation):
+            labels = {option.text("label") for option in asked.objects("options")}
+            for answer in answers[asked.name("id")].strings("answers"):
+                if answer not in labels and answer != "None of the above":
+                    typed, question = answer.removeprefix("user_note: "), asked.text("question")
+                    yield from self.person_remarked(typed, "answer", invocation, question)
 
     def _prompt(self, layout: str, text: str) -> Events:
         if layout != self._last_prompt[0] and text.strip() == self._last_prompt[1]:

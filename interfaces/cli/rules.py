@@ -82,7 +82,7 @@ def edit(id: str, text: str | None, fix: str | None, until: str | None, as_json:
     client = Client()
     changes: dict[str, Any] = {"text": text, "fix": fix}
     if until is not None:
-        changes["until"] = None if until == "never" else end_of(until)
+        changes |= {"undated": True} if until == "never" else {"until": end_of(until)}
     elif text is None and fix is None:
         memory: Json = client.show(id)
         field = "fix" if memory["kind"] == "failure" else "text"

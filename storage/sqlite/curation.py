@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from msgspec import UNSET
 from msgspec.structs import asdict
 
 from ...base.errors import BadInput
@@ -52,7 +51,7 @@ def _list(tx: Transaction, request: ListRules) -> dict[str, list[RuleMemory]]:
 def _edit(tx: Transaction, request: EditMemory) -> Memory:
     store = tx.store
     memory = store.memories.find(request.id)
-    if request.text is None and request.fix is None and request.until is UNSET:
+    if request.text is None and request.fix is None and not (request.until or request.undated):
         raise BadInput("nothing to change; give a text, a fix or a date")
     if request.fix is not None:
         if memory.kind != "failure":
@@ -60,7 +59,7 @@ def _edit(tx: Transaction, request: EditMemory) -> Memory:
         store.memories.update(memory.id, fix=_cleaned(request.fix) or None, approved=True)
     if request.text is not None:
         _reword(tx, memory, _cleaned(request.text))
-    if request.until is not UNSET:
+    if request.until or request.undated:
         _date(tx, _rule(store, memory), request.until.timestamp() if request.until else None)
     store.rules.refresh_copies([memory.id])
     return _current(store, memory.id)

@@ -213,3 +213,11 @@ CODEX = [META, ASKED, ASKED_ITEM, MAKE, FAILED_ITEM, FAILED]
 def test_any_transcript_gives_valid_events_and_skips(read, records):
     events = read(*records if isinstance(records, list) else [], kind=Event)
     assert msgspec.json.decode(msgspec.json.encode(events), type=list[Event]) == events
+
+
+def test_what_is_typed_in_answer_to_codex_is_the_persons(read):
+    asked = [{"id": "pm", "question": "Which installer?", "options": [{"label": "npm"}]}]
+    answered = json.dumps({"answers": {"pm": {"answers": ["npm", "user_note: but never yarn"]}}})
+    records = META, function("c1", "request_user_input", questions=asked), output("c1", answered)
+    [answer] = read(*records, kind=Prompt)
+    assert (answer.text, answer.context) == ("but never yarn", "Which installer?")
