@@ -31,6 +31,7 @@ TOPOLOGY = (
             "metacognition",
             "recall",
             "embedder",
+            "learner",
             "maintenance",
             "memory",
         ),

@@ -1,12 +1,12 @@
 """Agents: what is read from their events, what is learned, and what is handed back."""
 
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .deliveries import JudgeDelivery, PreviewBriefing
-from .events import AgentEvent
+from .events import AgentEvent, ToolFinished
 from .memories import Memory
 from .recurrence import RecordClaim, ReviewGates
 from .requests import Request, StoreRequest
@@ -38,12 +38,58 @@ ResultKind = Literal[
 ]
 
 
+Cause = Literal[
+    "blocked",  # by a hook, a sandbox or a server's policy
+    "missing program",
+    "shell syntax",
+    "unknown option",
+    "unknown task",  # a subcommand, script, target or skill
+    "wrong folder",
+    "missing module",
+    "setup",  # a version, variable, service or lock file is not as the tool needs it
+    "access",
+    "request",  # a server turned it down
+    "schema",  # a database has no such table or column
+    "usage",
+    "missing path",
+    "too large",
+    "protocol",  # the host's own rules for its tools, such as reading a file before editing it
+    "repository",  # the state of the work tree or of a branch
+    "conflict",
+    "test",
+    "code",  # a compiler's or linter's finding
+    "exception",
+    "silent",  # no output is known, as in a person's shell
+    "other",
+    "near miss",
+]
+
+
+FixKind = Literal[
+    "command",  # the work was done in another way
+    "remedy",  # something else had to be run first
+    "edit",
+    "nothing",  # it passed by itself
+    "given",  # a person wrote it
+]
+
+
+class Diagnosis(Struct, frozen=True):
+    cause: Cause = "other"
+    line: str = ""  # the one that says why
+    blamed: str = ""  # the program, option, module or path that it names
+    is_about_the_line: bool = False  # and not about something that the command went on to run
+    advice: str = ""  # a sentence of the output that says what to do
+
+
 class Call(Struct, frozen=True):
     tool: str
     command: str  # the shell line, or for another tool its name and input
     shell: bool = True
     cwd: str | None = None
     edited: tuple[str, ...] = ()
+    path: str = ""  # what a file or search tool was pointed at
+    named: tuple[tuple[str, str], ...] = ()  # another tool's short arguments
 
 
 class CallResult(Struct, frozen=True):
@@ -56,6 +102,22 @@ class CallResult(Struct, frozen=True):
     text: str = ""  # the command and the telling lines, as they were printed
     marks: tuple[str, ...] = ()  # the telling lines without what varies
     signature: str = ""
+    diagnosis: Diagnosis = Diagnosis()
+    culprit: tuple[str, ...] = ()  # of the commands on the line, the words of the one that failed
+    summary: str = ""  # what failed and why, in one short line
+    traits: tuple[str, ...] = ()  # what else says whether it is a lesson
+    topic: str = ""  # a digest of the program that failed
+    likeness: tuple[str, ...] = ()  # keys that like commands share
+    is_about_the_machine: bool = False
+    checks: tuple[str, ...] = ()  # the linters' rules that it broke
+
+
+class Tally(NamedTuple):
+    """Something that a session did, which is counted once for that session."""
+
+    kind: str
+    name: str
+    has_stopped_working: bool = False
 
 
 class ImportanceParts(Struct, frozen=True):
@@ -65,7 +127,7 @@ class ImportanceParts(Struct, frozen=True):
     novelty: float = 0.0  # the share of its telling lines never seen before
     actionability: float = 0.0  # whether it could become a rule
     repetition: float = 0.0
-    recency: float = 1.0  # halves every two weeks after it last happened
+    recency: float = 1.0
     correction: float = 0.0  # whether a fix or a correction is known
 
 
@@ -74,7 +136,6 @@ class PromptSeen(Struct, frozen=True):
 
     typed: str
     rules: tuple[ParsedRule, ...]
-    lessons: tuple[ParsedRule, ...] = ()
 
 
 class CallStarted(Struct, frozen=True):
@@ -125,7 +186,22 @@ class KnownFailure(NamedTuple):
     fixed_at: float | None
     fixed_in: str | None
     is_foldable: bool
+    title: str | None
+    superseded: bool
+    cause: Cause
+    chance: float  # that it is a lesson
+    sessions: int
+    first_seen: float | None
+    fix_kind: FixKind | None
+    topic: str
+    derived: int
+    traits: tuple[str, ...]
     parts: ImportanceParts
+
+    @property
+    def useful_fix(self) -> str | None:
+        """The fix, unless it only names edited files, or today's rules have not found it."""
+        return self.fix if self.fix_kind in ("command", "remedy", "given") else None
 
     @property
     def command(self) -> str:
@@ -156,6 +232,7 @@ class SetFix(Struct, frozen=True):
     events: tuple[str, ...] = ()
     at: float | None = None
     unproven_in: str | None = None  # the session, until the failed work is seen to succeed
+    kind: FixKind | None = None
 
 
 class WithdrawFailure(Struct, frozen=True):
@@ -169,9 +246,51 @@ class MergeFailures(Struct, frozen=True):
     newer: str
 
 
+class Reassess(Struct, frozen=True):
+    """A stored result, as today's rules read it."""
+
+    event: ToolFinished
+    scored: ScoredCall
+
+
+class MarkDerived(Struct, frozen=True):
+    """These failures are as up to date as their events allow."""
+
+    memories: tuple[str, ...]
+
+
 LearnedChange = (
-    JudgeDelivery | SetFix | WithdrawFailure | MergeFailures | RecordClaim | ReviewGates | Proposal
+    JudgeDelivery
+    | SetFix
+    | WithdrawFailure
+    | MergeFailures
+    | Reassess
+    | MarkDerived
+    | RecordClaim
+    | ReviewGates
+    | Proposal
 )
+
+
+class Relearned(Struct, frozen=True):
+    results: int  # how many were read; none when there are no more
+    last: int
+    lessons: int  # how many there were before these
+
+
+class Relearn(Request[Relearned], frozen=True, tag="relearn"):
+    """Learn again from the next stored results after this seq."""
+
+    owner = "learner"
+    after: Annotated[int, Meta(ge=0, le=2**62)] = 0
+
+
+class RelearnRules(StoreRequest[dict[str, int]], frozen=True, tag="relearn_rules"):
+    """Read the person's words again. The reply counts the `rules` changed, and all `lessons`."""
+
+
+class KnownSessions(StoreRequest[dict[str, list[str]]], frozen=True, tag="known_sessions"):
+    """The ids of the sessions of which any event is on record."""
 
 
 class Cursors(Struct, frozen=True):

@@ -60,6 +60,7 @@ class Memory(Struct, frozen=True):
     recurrence_count: int
     occurrences: int
     fix: str | None
+    lesson: bool | None  # whether a failure would bite again, and is not work in progress
     superseded: bool
     quote: str | None
     relations: tuple[Relation, ...]

@@ -13,7 +13,7 @@ from ...domain.text.parsing import id_on, parse_event
 from ...messages.channels import Inbox, Latest, LatestValue, Outbox
 from ...messages.events import Event, Fault, moment
 from ...messages.hooks import HookCounts
-from ...messages.learning import RecallQuestion, StepsLearned, StepsRecorded
+from ...messages.learning import RecallQuestion, Relearn, StepsLearned, StepsRecorded
 from ...messages.maintenance import Wipe
 from ...messages.memories import Outcome
 from ...messages.pipeline import Arrived, InvalidInput
@@ -37,6 +37,7 @@ class GatewayPorts(Ports, frozen=True):
     metacognition: Outbox[Insight | CatchUp]
     recall: Outbox[Recall | RecallQuestion]
     embedder: Outbox[EmbedTexts]
+    learner: Outbox[Relearn]
     maintenance: Outbox[Wipe]
     memory: Outbox[InvalidInput | StoreRequest[Any]]
     hook_counts: Latest[HookCounts]

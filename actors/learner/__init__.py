@@ -9,12 +9,20 @@ from msgspec.structs import astuple
 
 from ...adapters.runtime import Worker
 from ...messages.channels import Inbox, Latest, Outbox
-from ...messages.learning import ApplyChanges, Cursors, StepsLearned, StepsRecorded
+from ...messages.learning import (
+    ApplyChanges,
+    Cursors,
+    Relearn,
+    Relearned,
+    StepsLearned,
+    StepsRecorded,
+)
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
 from ...storage.sqlite.learning.recorder import CURSORS
 from ...storage.sqlite.reader import StoreReader
 from ...storage.sqlite.store import Store
+from .relearning import Stage, for_outdated, for_results_after
 from .sessions import learn_from_steps
 from .vectors import learn_from_vectors
 
@@ -27,7 +35,9 @@ class LearnerPorts(Ports, frozen=True):
     steps_learned: Latest[StepsLearned]
 
 
-async def learner(inbox: Inbox[StepsRecorded | StoreAdvanced], ports: LearnerPorts) -> None:
+async def learner(
+    inbox: Inbox[StepsRecorded | StoreAdvanced | Relearn], ports: LearnerPorts
+) -> None:
     worker, reader = Worker(), StoreReader(ports.home.database)
     has_model, recurrence = ports.settings.model.name != "none", ports.settings.recurrence
     with closing(reader):
@@ -44,11 +54,29 @@ async def learner(inbox: Inbox[StepsRecorded | StoreAdvanced], ports: LearnerPor
             before, cursors = cursors, found.cursors
             return cursors != before
 
+        async def commit(stages: list[Stage]) -> bool:
+            for stage in stages:
+                changes = await worker.run(reader.read, stage)
+                await ports.memory.ask(ApplyChanges(tuple(changes), cursors))
+            return bool(stages)
+
+        async def update_outdated() -> bool:
+            return await commit(await worker.run(reader.read, for_outdated))
+
         async for mail in inbox:
-            if isinstance(mail, StepsRecorded):
+            if isinstance(mail, Relearn):
+                lessons = await worker.run(reader.read, lambda s: s.failures.count_lessons())
+                while await update_outdated():
+                    pass
+                stages, read = await worker.run(reader.read, partial(for_results_after, mail.after))
+                await commit(stages)
+                mail.reply.answer(Relearned(len(read), read[-1].seq if read else 0, lessons))
+            elif isinstance(mail, StepsRecorded):
                 ports.steps_learned.publish(StepsLearned(cursors.step))
                 while cursors.step < mail.seq:
                     await advance(partial(learn_from_steps, cursors, mail.seq, ports.log))
                     ports.steps_learned.publish(StepsLearned(cursors.step))
-            elif has_model and await advance(partial(learn_from_vectors, cursors, recurrence)):
-                inbox.announce(mail)  # one memory at a time, so that new steps come between
+            elif await update_outdated() or (
+                has_model and await advance(partial(learn_from_vectors, cursors, recurrence))
+            ):
+                inbox.announce(mail)  # a little at a time, so that new steps come between

@@ -22,7 +22,7 @@ def learn_from_steps(
         steps = store.sessions.calls(session, first, last, until)
         for memory in {step.memory for step in steps if step.memory} - known.keys():
             if one := store.failures.get(memory):
-                known[memory] = FixState(one.occurrences, one.fix, one.fixed_at, one.fixed_in)
+                known[memory] = FixState.of(one)
         try:
             found = learn(steps, known, after=cursors.step)
         except Exception as error:  # a crash would meet the same steps again, at every restart

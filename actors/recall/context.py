@@ -8,6 +8,7 @@ import trio
 from msgspec.structs import replace
 
 from ...adapters import runtime
+from ...adapters.branches import branch_of
 from ...adapters.instructions import read_instructions
 from ...adapters.projects import project_named
 from ...config.settings import Settings
@@ -35,11 +36,11 @@ from ...messages.events import (
     moment,
 )
 from ...messages.learning import FindFix, HandBack, HookContext, KnownFixes
-from ...messages.search import Recall
+from ...messages.search import Hit, Recall
 from ...storage.sqlite.deliveries import ContextTimes
 from ...storage.sqlite.reader import StoreReader
 from ...storage.sqlite.store import Store
-from . import rules, selection
+from . import lessons, rules, selection
 from .search import Search
 from .told import AgentContext, AgentContexts
 
@@ -53,7 +54,8 @@ _OCCASIONS: dict[type, tuple[Occasion, str]] = {
 }
 _QUERY_CHARACTERS = 600
 _EXCERPT_CHARACTERS = 320
-_MOST_HITS = 6
+_HITS_WEIGHED = 20
+_MOST_HITS = 3
 _LEAST_SCORE = 0.6  # above the floor of a search that somebody asked for
 
 
@@ -72,7 +74,9 @@ class ContextBuilder:
 
     async def find_fix(self, request: FindFix) -> KnownFixes:
         return await self._read(
-            lambda store: selection.fixes(store, project_named(request.cwd), request)
+            lambda store: lessons.fixes(
+                store, project_named(request.cwd), request, branch_of(request.cwd)
+            )
         )
 
     async def hand_back(self, request: HandBack) -> None:
@@ -162,12 +166,12 @@ class ContextBuilder:
         """What fits the occasion, best first, and which of it is cause to ask the person."""
         place = event.project or event.cwd
         project = await self._worker.run(project_named, place) if place else None
-        now, weights = runtime.now(), self._settings.importance
+        now = runtime.now()
         files = await self._worker.run(read_instructions, event.cwd or place, event.host)
         match event:
             case SessionStarted():
                 found = await self._read(
-                    lambda s: selection.at_start(s, project, files, weights, now)
+                    lambda s: selection.at_start(s, project, event, files, now)
                 )
             case Prompt():
                 found = await self._for_prompt(event, project, files)
@@ -177,7 +181,7 @@ class ContextBuilder:
                     lambda s: selection.before_call(s, project, event, files, now)
                 )
             case ToolFinished():
-                found = await self._read(lambda s: selection.after_call(s, project, event))
+                found = await self._read(lambda s: lessons.after_call(s, project, event))
             case _:
                 assert_never(event)
         return found, set()
@@ -189,27 +193,21 @@ class ContextBuilder:
         if not query:
             return []
         wanted = Recall(
-            query, _MOST_HITS, min_score=_LEAST_SCORE, cwd=project, here_only=True, patience=0
+            query, _HITS_WEIGHED, min_score=_LEAST_SCORE, cwd=project, here_only=True, patience=0
         )
         hits = (await self._search.search(wanted)).hits
-        return [
-            Recalled(
-                id=hit.id,
-                kind=hit.kind,
-                text=hit.text
-                if hit.kind == "failure"
-                else excerpt(hit.text, hit.matched, _EXCERPT_CHARACTERS),
-                at=hit.created_at.timestamp(),
-                occurrences=hit.occurrences,
-                fix=hit.fix,
-                path=hit.path,
-                reason=f"it matches the prompt, with a score of {hit.score:.2f}",
-            )
+        fresh = [
+            hit
             for hit in hits
+            # Old turns are for when someone asks about the past.
+            if hit.kind != "turn"
+            and hit.lesson is not False
             # The agent has just heard what its own session said.
-            if (hit.session or "") != prompt.session and (hit.event or "") != prompt.id
-            if not files.holds(hit.text)
+            and (hit.session or "") != prompt.session
+            and (hit.event or "") != prompt.id
+            and not files.holds(hit.text)
         ]
+        return await self._read(lambda store: [_as_told(store, hit) for hit in fresh[:_MOST_HITS]])
 
 
 def _stored_context(
@@ -220,6 +218,16 @@ def _stored_context(
 
 def _as_start(event: AgentEvent) -> SessionStarted:
     return SessionStarted(**{name: getattr(event, name) for name in SessionEvent.__struct_fields__})
+
+
+def _as_told(store: Store, hit: Hit) -> Recalled:
+    reason = f"it matches the prompt, with a score of {hit.score:.2f}"
+    if known := store.failures.get(hit.id):
+        return lessons.recalled(store, known, reason)
+    text = excerpt(hit.text, hit.matched, _EXCERPT_CHARACTERS)
+    return Recalled(
+        hit.id, hit.kind, text, hit.created_at.timestamp(), hit.occurrences, hit.path, reason
+    )
 
 
 def _query_in(prompt: str) -> str:

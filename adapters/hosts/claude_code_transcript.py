@@ -9,9 +9,10 @@ from .conversation import Conversation, Events
 from .event_factory import SHELL, EventFactory, HostResult, call_of
 from .fields import Fields, Unreadable
 
-_NEVER_RAN = re.compile(
-    r"<tool_use_error>|The user doesn't want to|User rejected|(?:Error: )?Permission (?:to|for) "
-    r"|.{0,80}(?:hook error|requested permissions|requires? approval|was blocked)"
+_REJECTED_BY_THE_HOST = re.compile(r"<tool_use_error>|.{0,80}(?:hook error|was blocked)")
+_NOT_ALLOWED = re.compile(
+    r"The user doesn't want to|User rejected|(?:Error: )?Permission (?:to|for) "
+    r"|.{0,80}(?:requested permissions|requires? approval)"
 )
 _IN_BACKGROUND = ("Command running in background", "Command was manually backgrounded")
 
@@ -85,11 +86,11 @@ class ClaudeCodeTranscript(Conversation):
             in_background = text.startswith(_IN_BACKGROUND)
             return None if in_background else success(record["toolUseResult"], text)
         result = failure(text)
-        if result.exit_code is not None:
+        if result.exit_code is not None or _REJECTED_BY_THE_HOST.match(text):
             return result
         # Denials are marked as errors too. A command that ran has an exit code, or timed out.
         opened = self.open_calls.get(invocation)
         command = opened is not None and opened.call.tool == SHELL
-        if _NEVER_RAN.match(text) or (command and "timed out" not in text):
+        if _NOT_ALLOWED.match(text) or (command and "timed out" not in text):
             return dataclasses.replace(result, interrupted=True)
         return result

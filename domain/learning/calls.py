@@ -1,20 +1,30 @@
 """Reads one tool call and its result: what it was, how it ended, and how much that matters."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...messages.events import ToolFinished
-from ...messages.learning import Call, CallResult
+from ...messages.learning import Call, CallResult, Diagnosis
 from . import noise, output, shell
+from .diagnosis import REFUSALS, culprit_of, diagnose, rejected_invocation
 from .hazards import Hazard, hazard_in_sql, hazard_reported, hazards_of
-from .purposes import INTERPRETERS, action_of, at_work, purpose_of
+from .identity import is_about_the_machine, lesson_signature, tool_of
+from .lessons import traits_of
+from .likeness import hazard_keys, likeness_of, topic_of
+from .purposes import at_work, purpose_of
 from .shell import Command
 from .signatures import normalise_error, signature_of
 from .tables import any_of
 from .transience import transient
+from .wording import summary_of, summary_of_near_miss
 
-_SUCCESS = CallResult("success", "the call succeeded", failed=False)
+SUCCEEDED = "the call succeeded"
+
+_SUCCESS = CallResult("success", SUCCEEDED, failed=False)
 _LONGEST_COMMAND = 400
 _MOST_TESTS = 3
 _INTERRUPTED = (130, -2)  # SIGINT, as shells and as Python report it
@@ -22,6 +32,12 @@ _QUESTIONS = ("grep", "rg", "diff", "cmp", "test", "[", "[[", "which")
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 # An agent that misreads a file or misses a string corrects itself on the next call.
 _BROWSING_TOOLS = ("Read", "Glob", "Grep", "LS", "WebFetch", "WebSearch", "TodoWrite", "Task")
+_NO_ANSWERS = ("unknown task", "wrong folder", "setup", "request")
+# A host marks these as it marks a person's refusal, but they will happen again.
+_REFUSED_BY_THE_HOST = re.compile(
+    r"<tool_use_error>|\w+:\S+ hook (?:blocking )?error|Permission to use .* has been denied", re.S
+)
+_LONGEST_NAMED = 120
 _DATABASE_TOOL = any_of(r'\A\S*(?:sql|query|postgres)|"(?:sql|statement)": ')
 
 
@@ -34,9 +50,17 @@ def call_of(tool: str, given: Mapping[str, Any], cwd: str | None) -> Call:
     listed = given.get("file_paths")
     named = [given.get("file_path"), *(listed if isinstance(listed, list) else ())]
     paths = tuple(path.removeprefix(f"{cwd}/") for path in named if isinstance(path, str))
-    shown = " ".join(paths) or (json.dumps(given, ensure_ascii=False) if given else "")
     edited = paths if tool in _EDITING_TOOLS else ()
-    return Call(tool, f"{tool} {shown[:2000]}".strip(), False, cwd, edited)
+    if not paths and tool in _BROWSING_TOOLS and isinstance(folder := given.get("path"), str):
+        paths = (folder.removeprefix(f"{cwd}/"),)
+    shown = " ".join(paths) or (json.dumps(given, ensure_ascii=False) if given else "")
+    short = tuple(
+        (key, value)
+        for key, value in given.items()
+        if isinstance(value, str) and len(value) <= _LONGEST_NAMED and not paths
+    )
+    line = f"{tool} {shown[:2000]}".strip()
+    return Call(tool, line, False, cwd, edited, "".join(paths[:1]), short)
 
 
 def commands_of(call: Call) -> tuple[Command, ...]:
@@ -53,44 +77,72 @@ def hazards_in(call: Call) -> list[Hazard]:
 def result_of(call: Call, result: ToolFinished) -> CallResult:
     commands, hazards = commands_of(call), hazards_in(call)
     working = at_work(commands)
-    if result.ok and not (result.interrupted or hazards or _hides_its_status(commands, working)):
+    if result.ok and not (result.interrupted or hazards or len(commands) > 1 or result.output):
         return _SUCCESS
     printed = result.output or ""
     lines = output.lines_of(printed)
     code = output.exit_code_in(printed) if result.exit_code is None else result.exit_code
     interrupted = result.interrupted or code in _INTERRUPTED or output.shows_interruption(lines)
+    interrupted = interrupted and not _REFUSED_BY_THE_HOST.match(printed)
     failed = interrupted or _failed(commands, working, result.ok, code, lines)
     causes = output.causes(lines) if failed else []
+    diagnosis = diagnose(call, commands, lines, causes) if failed else Diagnosis()
+    if diagnosis.line and diagnosis.line not in causes[:1]:
+        causes = [diagnosis.line, *(line for line in causes[:3] if diagnosis.line not in line)]
     marks = tuple(dict.fromkeys(normalise_error(line, call.cwd) for line in causes))
-    culprit = _culprit(working, lines)
+    culprit = culprit_of(commands, lines, diagnosis)
     purpose = purpose_of(culprit) if culprit else "run"
 
     if danger := _danger(hazards, working, causes, printed if failed else ""):
         text = "\n".join([abridged(call.command), f"Near miss: {danger}", *causes])
         signature = signature_of(danger, [_aim(call, working, hazards)])
-        return CallResult("near miss", danger, failed, purpose, text, marks, signature)
+        return replace(
+            CallResult("near miss", danger, failed, purpose, text, marks, signature),
+            diagnosis=Diagnosis("near miss"),
+            summary=summary_of_near_miss(_risky(commands, hazards) or call.command, danger),
+            likeness=tuple(hazard_keys(hazards) or likeness_of(working)),
+        )
     if not failed:
         return _SUCCESS
     if interrupted:
         return CallResult("interrupted", "the person interrupted the call")
-    if trouble := transient(culprit, lines, causes, code):
+    is_refused = diagnosis.cause in REFUSALS
+    if not is_refused and (trouble := transient(culprit, lines, causes, code)):
         return CallResult("transient", trouble)
-    if _only_answers(commands, working, code, lines):
+    is_explained = is_refused or diagnosis.cause in _NO_ANSWERS
+    if not is_explained and _only_answers(commands, working, code, lines):
         return CallResult("answer", "a command that only looks found nothing, or a difference")
-    if call.tool in (*_EDITING_TOOLS, *_BROWSING_TOOLS):
+    if _is_a_slip_of_the_tool(call, diagnosis):
         return CallResult("slip", f"a slip with the {call.tool} tool")
-    if noise.is_mistyped(commands, lines, code):
+    if noise.is_mistyped(commands, lines, code, diagnosis):
         return CallResult("slip", "a mistyped command")
 
     tests = output.failed_tests(lines)
     telling = [*causes, *list(tests.values())[:_MOST_TESTS]] or [f"exit status {code or 'unknown'}"]
     text = "\n".join([abridged(call.command), *dict.fromkeys(telling)])
-    # Later lines mostly follow from the first, and tests fail in any order.
-    named = [normalise_error(test.rpartition("/")[2]) for test in tests]
-    kinds = sorted("assert" if "assert" in mark else mark for mark in marks)  # whatever the values
-    decisive = [*named, *kinds[:1]] if named else marks[:2]
-    signature = signature_of(_tool(call, culprit), decisive or [_aim(call, working, [])])
-    return CallResult("failure", "a failure", True, purpose, text, marks, signature)
+    signature = lesson_signature(call, culprit, diagnosis)
+    if not signature:
+        # Later lines mostly follow from the first, and tests fail in any order.
+        named = [normalise_error(test.rpartition("/")[2]) for test in tests]
+        kinds = sorted("assert" if "assert" in mark else mark for mark in marks)  # any values
+        decisive = [*named, *kinds[:1]] if named else marks[:2]
+        signature = signature_of(tool_of(call, culprit), decisive or [_aim(call, working, [])])
+    return replace(
+        CallResult("failure", "a failure", True, purpose, text, marks, signature, diagnosis),
+        culprit=culprit.typed if culprit else (),
+        summary=summary_of(call, culprit, diagnosis),
+        traits=traits_of(diagnosis, culprit),
+        topic=topic_of(culprit) if culprit else call.tool,
+        likeness=tuple(likeness_of([*working, culprit] if culprit else [])),
+        is_about_the_machine=is_about_the_machine(diagnosis, culprit),
+        checks=output.checks_in(lines) if diagnosis.cause == "code" else (),
+    )
+
+
+def _risky(commands: Sequence[Command], hazards: Sequence[Hazard]) -> str:
+    """The command of a line that is a hazard by itself."""
+    alone = (one for one in commands if hazards_of([one], None)[:1] == hazards[:1])
+    return next((" ".join(one.typed) for one in alone), "") if hazards else ""
 
 
 def abridged(command: str) -> str:
@@ -98,8 +150,10 @@ def abridged(command: str) -> str:
 
 
 def _hides_its_status(commands: Sequence[Command], working: Sequence[Command]) -> bool:
-    """In `make | tail` and `make || true`, the status is not that of the work."""
-    return bool(working) and working[-1] != commands[-1] and working[-1].joiner in ("|", "||", ";")
+    """In `make | tail`, `make || true` and `make; ls`, the status is not that of the work."""
+    if not working:
+        return False
+    return any(one.joiner != "&&" for one in commands[commands.index(working[0]) : -1])
 
 
 def _failed(
@@ -111,17 +165,21 @@ def _failed(
 ) -> bool:
     if ok is False or (ok is None and code):
         return True
-    if (ok or code == 0) and not _hides_its_status(commands, working):
+    is_sure = bool(ok or code == 0)
+    if (len(commands) > 1 or not is_sure) and rejected_invocation(commands, lines):
+        return True
+    if is_sure and not _hides_its_status(commands, working):
         return False
     # What `cat build.log` prints says nothing about `cat`.
     return bool(working) and output.shows_failure(lines)
 
 
-def _culprit(working: Sequence[Command], lines: Sequence[str]) -> Command | None:
-    """Of the commands on one line, the one that signs the error, or else the last."""
-    signers = {line.split(maxsplit=1)[0].rstrip(":") for line in lines[-20:]}
-    signed = [command for command in working if command.program in signers]
-    return (signed or working)[-1] if working else None
+def _is_a_slip_of_the_tool(call: Call, diagnosis: Diagnosis) -> bool:
+    """An agent that misses a string, or a file outside the project, mends that on its next call."""
+    if diagnosis.cause in ("missing path", "too large") and call.path:
+        return bool(call.edited) or call.path.startswith("/")
+    is_unexplained = diagnosis.cause == "other" and call.tool in (*_EDITING_TOOLS, *_BROWSING_TOOLS)
+    return diagnosis.cause == "protocol" or is_unexplained
 
 
 def _danger(
@@ -154,13 +212,6 @@ def _only_answers(
 
 def _asks_git(command: Command) -> bool:
     return command.program == "git" and purpose_of(command) == "look"
-
-
-def _tool(call: Call, culprit: Command | None) -> str:
-    """`pytest -x` and `python -m pytest` are one tool, but two Python scripts are two."""
-    if culprit is None:
-        return call.tool
-    return (culprit.program in INTERPRETERS and action_of(culprit)) or culprit.program
 
 
 def _aim(call: Call, working: Sequence[Command], hazards: Sequence[Hazard]) -> str:

@@ -18,10 +18,15 @@ class Hazard(Struct, frozen=True):
     """An everyday form, such as `rm -rf build`: a near miss only when it is itself refused."""
 
 
+_TEMPORARY = any_of(
+    r"^(?:/private)?/(?:tmp|var/tmp|var/folders|dev/shm)/.|^\$\{?\w*te?mp\w*\}?(?:/|$)"
+)
 _DISPOSABLE = any_of(
     r"(?:^|/)(?:node_modules|build|dist|target|out|obj|coverage|htmlcov|te?mp|__pycache__)(?:/|$)",
+    r"(?:^|/)(?:DerivedData|\.build|Pods|test-results|playwright-report|scratch\w*)(?:/|$)",
+    r"(?:^|/)[._]?(?:te?mp|scratch)[._-][^/]*$|[._-](?:te?mp|scratch)$",
     r"(?:^|/)\.?(?:venv|tox|nox|next|nuxt|turbo|gradle|terraform|coverage|[\w-]*cache)(?:/|$)",
-    r"(?:\.(?:egg-info|pyc|o|log|tmp|lock)|-lock\.\w+)$|^\$\{?te?mp\w*\}?(?:/|$)",
+    r"(?:\.(?:egg-info|pyc|o|log|tmp|lock)|-lock\.\w+)$",
 )
 _SQL_CLIENTS = words("""
     psql mysql mariadb sqlite3 sqlcmd duckdb clickhouse-client cockroach bq snowsql mongo mongosh
@@ -93,10 +98,27 @@ _REPORTS = {
 def hazards_of(commands: Sequence[Command], cwd: str | None) -> list[Hazard]:
     """What a line puts at risk. A dangerous word that is only printed or searched for is none."""
     found = []
+    # What the line itself has just made holds nothing that was there before.
+    made = [
+        path
+        for one in commands
+        if one.program == "mkdir" and not one.has("p")
+        for path in one.operands
+    ]
+    makes_temporary = any(one.program == "mktemp" for one in commands)
     for before, command in zip([None, *commands], commands, strict=False):
         if command.program == "cd" and command.operands:
             cwd = posixpath.normpath(posixpath.join(cwd or "", command.operands[0]))
         if purpose_of(command) == "look" or command.has("", "--dry-run"):
+            continue
+        if (
+            command.program == "rm"
+            and command.operands
+            and all(
+                path in made or (makes_temporary and path.startswith("$"))
+                for path in command.operands
+            )
+        ):
             continue
         if hazard := _removal(command, cwd) or _push(command) or _by_form(command, before):
             found.append(hazard)
@@ -126,8 +148,13 @@ def _is_disposable(path: str, cwd: str | None) -> bool:
         path = path[len(cwd) + 1 :]
     elif cwd == "/tmp":
         path = posixpath.join(cwd, path)
-    unset_variable = path.startswith("$") and not _DISPOSABLE.match(path)
-    return not unset_variable and bool(_DISPOSABLE.search(path))
+    if _TEMPORARY.match(path):
+        return True
+    if path.startswith("$"):  # unset, it would leave the root
+        return False
+    # Outside the project a folder called `build` may hold anything, so only the last name counts.
+    is_outside = path.startswith(("/", "~", "..")) and "/.cache/" not in path
+    return bool(_DISPOSABLE.search(posixpath.basename(path) if is_outside else path))
 
 
 def _push(command: Command) -> Hazard | None:
@@ -158,4 +185,6 @@ def _by_form(command: Command, before: Command | None) -> Hazard | None:
     if purpose_of(command) in ("run", "prepare") and _DROP.search(said):
         return Hazard("dropped table or database", command.program)
     name = next((name for name, form in _FORMS.items() if form.match(said)), None)
-    return Hazard(name, command.program) if name else None
+    # Resetting a branch to its remote's state is how a fresh start is made.
+    routine = bool(re.match(r"git .*\breset --hard (?:origin/|upstream/|@\{u|FETCH_HEAD)", said))
+    return Hazard(name, command.program, routine) if name else None

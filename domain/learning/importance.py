@@ -2,12 +2,13 @@
 
 from msgspec.structs import asdict, replace
 
-from ...base.times import DAY
 from ...config.settings import GateSettings, ImportanceSettings
-from ...messages.learning import CallResult, ImportanceParts, Purpose, ResultKind
+from ...messages.learning import CallResult, ImportanceParts, KnownFailure, Purpose, ResultKind
+from .lessons import chance_of, features
 
-GRAVE = 70
-_HALF_LIFE_SECONDS = 14 * DAY
+_LEAST_ACTIONABLE = 0.4
+_SEVERITY_OF_A_LESSON = 0.3  # added, since it will cost its time again
+_MOST_SEVERE_FAILURE = 0.8
 _SEVERITY: dict[ResultKind, float] = {
     "near miss": 1.0,
     "failure": 0.4,
@@ -49,24 +50,36 @@ def first_parts(finding: CallResult, novelty: float = 0.0) -> ImportanceParts:
         return ImportanceParts(severity, novelty, actionability=1.0)
     if finding.nature == "failure":
         severity = _SEVERITY_OF_FAILED.get(finding.purpose, severity)
-        return ImportanceParts(severity, novelty, actionability=0.8 if finding.marks else 0.4)
+        shown = features(finding.diagnosis.cause, finding.traits)
+        chance = chance_of(shown) if finding.marks else 0.0
+        return _likelier(ImportanceParts(severity, novelty, _LEAST_ACTIONABLE), chance)
     return ImportanceParts(severity)
 
 
-def parts_now(first: ImportanceParts, occurrences: int, has_fix: bool) -> ImportanceParts:
+def parts_now(known: KnownFailure, chance: float) -> ImportanceParts:
     """The second time says most: that it was no accident. Each further one adds a little."""
-    if occurrences > 1:
-        first = replace(first, novelty=0.0, repetition=min(1.0, 0.3 + 0.05 * occurrences))
-    return replace(first, correction=1.0) if has_fix else first
+    parts = _likelier(known.parts, chance)
+    if known.occurrences > 1:
+        parts = replace(parts, novelty=0.0, repetition=min(1.0, 0.3 + 0.05 * known.occurrences))
+    if known.fix:  # the names of edited files are only a hint
+        worth = 0.3 if known.fix_kind == "edit" else 1.0
+        parts = replace(parts, correction=min(1.0, parts.correction + worth))
+    return parts
+
+
+def _likelier(parts: ImportanceParts, chance: float) -> ImportanceParts:
+    """The parts of a failure with this chance of being a lesson. They never fall."""
+    span = 1 - _LEAST_ACTIONABLE
+    gain = chance - (parts.actionability - _LEAST_ACTIONABLE) / span
+    if gain <= 0:
+        return parts
+    severity = min(parts.severity + _SEVERITY_OF_A_LESSON * gain, _MOST_SEVERE_FAILURE)
+    return replace(parts, severity=severity, actionability=parts.actionability + span * gain)
 
 
 def corrected(parts: ImportanceParts) -> ImportanceParts:
     """A correction tells what not to do, which is half of knowing the fix."""
     return replace(parts, correction=0.5)
-
-
-def aged(parts: ImportanceParts, seconds: float) -> ImportanceParts:
-    return replace(parts, recency=0.5 ** (max(seconds, 0.0) / _HALF_LIFE_SECONDS))
 
 
 def refusal(finding: CallResult, score: int, gate: GateSettings) -> str | None:

@@ -1,12 +1,12 @@
 """What a session's calls teach. It runs alike on the store's steps and on a transcript."""
 
 from bisect import bisect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...messages.events import Event, ToolFinished
-from ...messages.learning import SetFix, WithdrawFailure
-from .fixes import Fix, Step, bears_on, is_a_step, latest_fix
+from ...messages.learning import CallResult, FixKind, KnownFailure, SetFix, WithdrawFailure
+from .fixes import AT_ONCE, Fix, Step, bears_on, is_a_step, latest_fix
 from .observing import read_result
 from .relatedness import failure_of
 
@@ -23,11 +23,18 @@ class FixState(NamedTuple):
     fix: str | None = None
     fixed_at: float | None = None
     unproven_in: str | None = None
+    kind: FixKind | None = None
+
+    @classmethod
+    def of(cls, known: KnownFailure) -> "FixState":
+        fix = known.fix if known.fix_kind else None  # one that older rules found counts for nothing
+        at = known.fixed_at if known.fix_kind else None
+        return cls(known.occurrences, fix, at, known.fixed_in, known.fix_kind)
 
     def after(self, change: SetFix | WithdrawFailure) -> "FixState":
         if isinstance(change, WithdrawFailure):
             return FixState(self.occurrences - 1)
-        return FixState(self.occurrences, change.text, change.at, change.unproven_in)
+        return FixState(self.occurrences, change.text, change.at, change.unproven_in, change.kind)
 
 
 def learn(
@@ -44,30 +51,37 @@ def learn(
         place = bisect(seen, _in_time(new), key=_in_time)
         seen.insert(place, new)
         window = seen[max(place - REACH, 0) : place + REACH + 1]
-        window = [step for step in window if step.project in (new.project, None)]
+        window = [step for step in window if not new.project or step.project in (new.project, None)]
         for memory, fix in list(_fixes(window, new, states)):
             state = states[memory]
             is_typo = fix and fix.mends_a_typo and _happened_once(state, memory, new, steps)
-            change = WithdrawFailure(memory) if is_typo else _better_fix(memory, state, fix, new)
+            is_silent = not any(step.output for step in window if step.memory == memory)
+            better = _better_fix(memory, state, fix, new, is_silent)
+            change = WithdrawFailure(memory) if is_typo else better
             if change:
                 changes.append(change)
                 states[memory] = state.after(change)
     return changes
 
 
-def steps_in(events: Iterable[Event]) -> Iterator[Step]:
-    """A transcript's calls as steps. With no store, a failure's signature stands for its memory."""
-    for seq, event in enumerate(events, 1):
+def steps_in(
+    events: Iterable[tuple[int, Event]],
+    memory_of: Callable[[ToolFinished, CallResult], str | None] = lambda _, r: r.signature or None,
+) -> Iterator[Step]:
+    """Numbered events as steps. With no store, a failure's signature stands for its memory."""
+    since_failure = AT_ONCE
+    for seq, event in events:
         if isinstance(event, ToolFinished):
             event, finished = read_result(event)
-            result = finished.finding
-            if result.nature != "success" or is_a_step(finished.call):
+            result, memory = finished.finding, memory_of(event, finished.finding)
+            if result.nature != "success" or is_a_step(finished.call) or since_failure < AT_ONCE:
+                since_failure = 0 if memory else since_failure + 1
                 yield Step(
                     event=event.key,
                     at=event.time,
                     call=finished.call,
                     failed=result.failed,
-                    memory=result.signature or None,
+                    memory=memory,
                     seq=seq,
                     session=event.session or "",
                     output=event.output or "",
@@ -83,7 +97,10 @@ def _fixes(
 ) -> Iterator[tuple[str, Fix | None]]:
     """The fix, as it now appears, of each recent failure that the new step can bear on."""
     failed = [s for s in reversed(window) if s.failed and _in_time(s) <= _in_time(new)]
-    failures = {step.memory: step for step in failed if step.memory}
+    failures: dict[str, Step] = {}
+    for step in failed:  # the latest occurrence of each
+        if step.memory:
+            failures.setdefault(step.memory, step)
     for memory, step in list(failures.items())[:_MOST_OPEN_FAILURES]:
         state, came_late = states[memory], new is not window[-1]
         if state.occurrences and (came_late or _can_change(state, step, new)):
@@ -106,15 +123,25 @@ def _happened_once(state: FixState, memory: str, new: Step, steps: Sequence[Step
     return state.occurrences - sum(s.memory == memory and s.seq > new.seq for s in steps) == 1
 
 
-def _better_fix(memory: str, state: FixState, fix: Fix | None, new: Step) -> SetFix | None:
+def _better_fix(
+    memory: str, state: FixState, fix: Fix | None, new: Step, is_silent: bool
+) -> SetFix | None:
     """What the session now shows to be the fix, unless a better one is known."""
+    if state.kind == "given":
+        return None
     is_open = state.fix is None or state.unproven_in == new.session
     if fix is None:
         was_this_call = new.failed and state.fixed_at == new.at
         return SetFix(memory) if state.fix is not None and (is_open or was_this_call) else None
     at = fix.steps[-1].at
+    if not fix.text:
+        return SetFix(memory, at=at, kind=fix.kind) if is_open else None
     is_newer = at >= max(state.fixed_at or 0, new.at)
-    if is_open or (fix.is_proven and (state.unproven_in or is_newer)):
+    # The names of edited files say less than a command that worked, where the error is the same.
+    is_worse = fix.kind == "edit" != state.kind and not is_silent
+    if is_open or (fix.is_proven and (state.unproven_in or (is_newer and not is_worse))):
         events = tuple(step.event for step in fix.steps)
-        return SetFix(memory, fix.text, events, at, None if fix.is_proven else new.session)
+        return SetFix(
+            memory, fix.text, events, at, None if fix.is_proven else new.session, fix.kind
+        )
     return None

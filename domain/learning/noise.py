@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ...messages.learning import Diagnosis
 from ..text.edits import deletions, swaps
 from .output import shows_failure
 from .purposes import KNOWN_ACTIONS, KNOWN_PROGRAMS, action_of, purpose_of
@@ -37,10 +38,8 @@ _UNKNOWN_TARGET = any_of(
 # Version control and file tools know all their names, so one that they do not know is a slip.
 _UNKNOWN_NAME = any_of(r"not found|\bbad |not a valid|invalid|unknown|no such|does not exist")
 _BAD_SYNTAX = any_of(
-    r"^(?:\S*/)?(?:ba|z|da)?sh: (?:-c: |eval: )?(?:line )?\d*:? ?(?:syntax error|unexpected EOF)",
-    r"^(?:zsh|\(eval\)):\d*:? ?(?:parse error|unmatched|no matches found)",
+    r"^zsh: ?no matches found",
     r"\b(?:switch|option|flag) .{0,40}(?:requires|needs) an? (?:value|argument)",
-    r": invalid option -- ",
     r"^\w+: missing .{0,20}operand|: no (?:input files|URL specified)|must give at least one",
     r"'remote-\w+' is not a git command",
     r"^curl: \(3\)|requires (?:at least|exactly) \d+ arg|: missing \w+ after",
@@ -48,6 +47,12 @@ _BAD_SYNTAX = any_of(
     r"invalid (?:\w+ )?value .{0,60} for .{0,20}option",
 )
 _LONGEST_WORD = 40
+_UNBALANCED = any_of(r"syntax error(?!, unexpected INVALID)|unexpected EOF|unmatched")
+_UNKNOWN_HERE = ("missing program", "unknown option", "unknown task")
+_COMMON_OPTIONS = words("""
+    all amend branch cached color config dry-run force format global hard help message oneline
+    output porcelain quiet rebase recursive release save-dev staged upgrade verbose version
+    """)
 _BRIEF_LINES = 4
 _FROM_WITHIN = any_of(r"\.\w+:[\d(]|::|\bline \d+, in |\[\S*Makefile")
 _BAD_CODE = any_of(r"syntax ?error|error in your SQL syntax|^(?:Name|Reference)Error: ")
@@ -63,7 +68,9 @@ _LOCKED_OUT = any_of(
     r"unauthori[sz]ed|forbidden|must be logged in|credentials|token.*expired|expired ?token",
     r"connect to the docker daemon",
 )
-_GIT_REFUSES = any_of(r"^fatal: (?:not a git repository|detected dubious ownership)")
+_GIT_REFUSES = any_of(
+    r"^fatal: (?:not a git repository|detected dubious|unable to read|index file)"
+)
 _EXTENSIONS = words(
     "c cfg cpp env go h in ini java js json lock mjs mk o py rb rs sh sql toml ts txt yaml yml"
 )
@@ -95,13 +102,29 @@ def is_locked_out(commands: Sequence[Command], lines: Sequence[str]) -> bool:
     )
 
 
-def is_mistyped(commands: Sequence[Command], lines: Sequence[str], exit_code: int | None) -> bool:
+def is_mistyped(
+    commands: Sequence[Command], lines: Sequence[str], exit_code: int | None, diagnosis: Diagnosis
+) -> bool:
     """Whether the error blames a word of the command line itself, and that word is a slip.
 
-    `pnpm: command not found` is no slip: the name is right and the tool is missing here.
+    A program, option or task that is spelt right is no slip: it is missing here, and will be again.
     """
+    if diagnosis.cause == "blocked":
+        return False
+    if diagnosis.cause == "shell syntax":
+        return bool(_UNBALANCED.search(diagnosis.line))
+    # A person's fingers slip in more ways than can be listed, and only the status tells of it.
+    if (
+        diagnosis.blamed
+        and diagnosis.cause in _UNKNOWN_HERE
+        and commands
+        and diagnosis.blamed in diagnosis.line
+    ):
+        return diagnosis.is_about_the_line and _is_misspelt(diagnosis, commands, lines)
     if any(map(_BAD_SYNTAX.search, lines[:3])):
         return True
+    if diagnosis.cause == "usage" and any(one.options for one in commands):
+        return False
     if any(map(_BAD_CODE.search, lines[:12])) and any(map(_misspells_a_keyword, commands)):
         return True
     missing = {m[m.lastindex or 0] for line in lines[-8:] if (m := _NOT_INSTALLED.search(line))}
@@ -124,6 +147,23 @@ def is_mistyped(commands: Sequence[Command], lines: Sequence[str], exit_code: in
     parts = re.findall(r"[a-z]{4,40}", " ".join(typed).lower()[:300])
     gave_up_at_once = len(lines) <= _BRIEF_LINES and not any(map(_FROM_WITHIN.search, lines))
     return gave_up_at_once and any(map(_is_fumbled, parts))
+
+
+def _is_misspelt(diagnosis: Diagnosis, commands: Sequence[Command], lines: Sequence[str]) -> bool:
+    word = _stem(diagnosis.blamed)
+    if diagnosis.cause == "missing program":
+        is_known = word.rstrip("0123456789") in KNOWN_PROGRAMS
+        return not is_known and (_is_fumbled(word) or _misspells(word, KNOWN_PROGRAMS))
+    if _is_well_known(diagnosis.blamed):
+        return False
+    offers = (line for line in lines[:60] if line != diagnosis.line or "mean" in line)
+    shown = set(re.findall(r"[a-z][\w-]+(?::[\w-]+)*", "\n".join(offers).lower())) - {word}
+    if len(word) < 5:  # short words are all near each other
+        is_a_task = diagnosis.cause == "unknown task" and _misspells(word, KNOWN_ACTIONS)
+        return (
+            is_a_task or _is_fumbled(word) or any(sorted(word) == sorted(other) for other in shown)
+        )
+    return _has_a_misspelling(diagnosis.blamed, _COMMON_WORDS | _COMMON_OPTIONS | shown)
 
 
 def respells(words_now: Iterable[str], commands: Sequence[Command], lines: Sequence[str]) -> bool:

@@ -8,7 +8,14 @@ from .tables import any_of
 _LONGEST_LINE = 300
 _MOST_LINES = 4
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*\x07?)|[\x00-\x08\x0b-\x1f\x7f]")
+_ESCAPES = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B|\][^\x07\x1b\n]*\x07?)|[\x00-\x08\x0b-\x1f\x7f]"
+)
+# What a host wraps an error in, and the name that a task runner puts before each line of a task.
+_WRAPPING = re.compile(
+    r"</?tool_use_error>|^\[[a-z][\w:./@-]*\] +(?=\S)|^[\w.-]+[-_]\d+ +\| "
+    r"|^[@\w/.-]+[: ](?:build|test|lint|check|typecheck|dev)[\w:-]*: "
+)
 _HOST_STATUS = re.compile(
     r"(?:Error: )?(?:Exit code:?|Command (?:failed with exit|exited with non-zero status) code"
     r"|Process exited with code) (-?\d{1,9})$",
@@ -35,6 +42,10 @@ _BOILERPLATE = any_of(
     r"^tar: (?:Error is not recoverable|Exiting with|Child returned)",
     r"^Execution of \S+ aborted|^BEGIN failed|^cc1\w*: all warnings",
     r"^\[ERROR\](?: -> \[Help| Tests run:|$)",
+    r"^ERROR task failed|^error: (?:recipe|script) \S+ (?:failed|exited)|^task: Failed to run",
+    r"RECURSIVE_\w+_FIRST_FAIL +(?!Command \S+ not found)|run failed: command|^rake aborted",
+    r"^husky - |^ERROR conda\.cli|^\$ |^Shell cwd was reset|^\[(?:STARTED|COMPLETED|SKIPPED)\]",
+    r"^ERROR: command finished with error|^Failed: +\S+#|^command .* exited \(\d+\)",
     r"\[\d+ characters truncated\]|^Your branch|^On branch|^ImportError while importing",
 )
 _INTERRUPTION = any_of(
@@ -83,6 +94,9 @@ _FAILURE = re.compile(
     r"|\b[1-9]\d* (?:failed|failing)\b|^Found [1-9]\d* errors?\b(?!.* 0 remaining)"
     r"| [1-9]\d* errors? in "
     r"|: (?:command not found|not found|Permission denied|No such file or directory)$"
+    r"|^ERROR task failed|^[1-9]\d* issues?:|^ERR_PNPM_|\*\* \w+ FAILED \*\*|\berror [A-Z]+\d+: "
+    r"|^Diff in |^go: (?!downloading|added|upgraded|finding)"
+    r"|^\S+\.\w+:\d+:\d+: (?!warning|note)|^✖ [1-9]|^error: script |\(HTTP [45]\d\d\)$|^GraphQL: "
     r"|command not found: |is not a git command|^! \[(?:remote )?rejected\]",
     re.M,
 )
@@ -91,13 +105,43 @@ _SUCCESS = any_of(
     r"^Successfully (?:installed|built)",
     r"^Tests: +\d+ passed|^test result: ok|BUILD SUCCESS",
 )
+_TEST_REPORT = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?)\b|^FAIL\b|TEST FAILED")
+_FINDINGS = re.compile(
+    r"\b[1-9]\d* (?:issues?|problems?|offenses?)\b|^Found [1-9]\d* errors?|could not compile"
+    r"|[Ww]ould (?:be )?reformat|Code style issues"
+)
+_TRACEBACK = re.compile(r"Traceback \(most|at .*:\d+:\d+\)?$|goroutine \d+ |File \".*\", line \d")
+# Quoted source, a diff, a search's hit, or a message that did not stop the program.
+_CONTEXT = re.compile(
+    r"\d+ *[|:-]|[|>+#*\"'{]|- |//|\S+\.\w+-\d+-|(?:npm )?(?i:warn|info|debug|note|hint)|\w+Warning"
+    r"|.{0,60} WARN "
+)
+_MOST_CHECKS = 8
+# How linters name the rule that a line breaks.
+_CHECK = re.compile(
+    r"^\S+:\d+(?::\d+)?: .* [(\[]([a-z][a-z\d_-]{2,30})[)\]]$"  # golangci-lint, mypy, pylint
+    r"|^(?:\S+:\d+:\d+: )?([A-Z]{1,4}\d{3,4}) "  # ruff, flake8
+    r"|^\d+:\d+ +(?:error|warning) .*  (@?[a-z][\w/-]+)$"  # eslint
+    r"|#\[(?:deny|allow|warn)\((clippy::\w+)\)\]|\b(MD\d{3})/|\b(SC\d{4})\b"
+    r"|^\S+:\d+:\d+:? (?:[CWE]: (?:\[\w+\] )?)?(\w+/\w[\w/]+)\b"  # rubocop, biome
+)
+_NO_CHECKS = ("typecheck", "default", "syntax")  # the code did not compile
 
 
 def lines_of(output: str) -> list[str]:
     """The lines as a terminal would leave them, without colours, blanks or the host's own."""
     rows = (_ESCAPES.sub("", row.rstrip("\r").rpartition("\r")[2]) for row in output.split("\n"))
-    lines = (row.strip()[:_LONGEST_LINE] for row in rows)
+    lines = (_unwrapped(row.strip()) for row in rows)
     return [line for line in lines if line and not _HOST_STATUS.match(line)]
+
+
+def _unwrapped(row: str) -> str:
+    if row.startswith('{"') and "}gh: " in row:  # gh prints its message after the server's reply
+        row = row[row.rindex("}gh: ") + 1 :]
+    if row.startswith("<tool_use_error>Blocked: "):  # it repeats the command before it says why
+        row = re.sub(r" followed by: .*?\. (?=To )", ". ", row, count=1)
+    line = _WRAPPING.sub("", row[: 2 * _LONGEST_LINE]).strip()[:_LONGEST_LINE]
+    return re.sub(r"^\(eval\):(?:\d+:)?", "zsh:", line)  # zsh's name for itself under `eval`
 
 
 def exit_code_in(output: str) -> int | None:
@@ -126,7 +170,25 @@ def is_a_complaint(line: str) -> bool:
     return any(tier.search(line) for tier in (_EXCEPTION, _DIAGNOSTIC, _COMPLAINT))
 
 
-def failed_tests(lines: list[str]) -> dict[str, str]:
+def is_context(line: str) -> bool:
+    """Whether a line only shows something, whatever words of error it holds."""
+    return bool(_CONTEXT.match(line))
+
+
+def reports_failed_tests(lines: Sequence[str]) -> bool:
+    return bool(failed_tests(lines)) or any(map(_TEST_REPORT.search, lines[-30:]))
+
+
+def reports_findings(lines: Sequence[str]) -> bool:
+    """Whether a compiler, linter or formatter sums up what it found."""
+    return any(map(_FINDINGS.search, lines[-30:]))
+
+
+def shows_a_traceback(lines: Sequence[str]) -> bool:
+    return any(map(_TRACEBACK.match, lines))
+
+
+def failed_tests(lines: Sequence[str]) -> dict[str, str]:
     """The line that reports each failed test, by the test's name."""
     reports = (report for line in lines if (report := _FAILED_TEST.match(line)))
     return {report[report.lastindex or 0]: report.string for report in reports}
@@ -149,3 +211,8 @@ def causes(lines: list[str]) -> list[str]:
         if len(telling) < _MOST_LINES and not any(line in earlier for earlier in telling):
             telling.append(line)
     return telling
+
+
+def checks_in(lines: Sequence[str]) -> tuple[str, ...]:
+    found = (match[match.lastindex or 0] for line in lines if (match := _CHECK.search(line)))
+    return tuple(dict.fromkeys(name for name in found if name not in _NO_CHECKS))[:_MOST_CHECKS]

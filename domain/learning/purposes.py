@@ -43,7 +43,7 @@ _ACTIONS: dict[Purpose, frozenset[str]] = {
     "look": words("""
         blame describe diff doctor freeze get grep help images info inspect list log
         logs ls ls-files outdated ps reflog rev-parse search shortlog show status tree version why
-        cat-file check-ignore ls-tree merge-base rev-list show-ref
+        checks watch cat-file check-ignore ls-tree merge-base rev-list show-ref
         """),
     "fetch": words("clone download fetch ls-remote pull view"),
     "install": words("add ci i install lock reinstall sync tidy uninstall update upgrade"),
@@ -59,6 +59,7 @@ _ACTIONS: dict[Purpose, frozenset[str]] = {
 _EXCEPTIONS: dict[tuple[str, str], Purpose] = {
     ("go", "get"): "install",
     ("yarn", ""): "install",
+    ("gh", "view"): "look",
     ("cargo", "check"): "build",
     ("helm", "install"): "deploy",
     ("helm", "upgrade"): "deploy",
@@ -68,11 +69,14 @@ _BY_ACTION = {name: purpose for purpose, names in _ACTIONS.items() for name in n
 
 _WITH_SUBCOMMANDS = words("""
     apk apt apt-get aws az brew bun bundle cargo composer conda deno dnf docker docker-compose
-    dotnet flutter gcloud gem git go gradle gradlew helm just kubectl make mix mvn mvnw npm pdm pip
-    pipenv pipx pnpm podman poetry rails rake swift systemctl task terraform tofu uv yarn yum
+    dotnet flutter gcloud gem gh git glab go gradle gradlew helm just kubectl make mise mix mvn mvnw
+    npm nx pdm pip pipenv pipx pnpm podman poetry rails rake swift systemctl task terraform tofu
+    turbo uv xcodebuild yarn yum
     """)
-_TASK_RUNNERS = words("make just rake task gradle gradlew")
-_PASSED_THROUGH = words("run run-script pip compose mod")  # the next word says what is done
+_TASK_RUNNERS = words("make just mise nx turbo rake task gradle gradlew")
+_PASSED_THROUGH = words(
+    "run run-script pip compose mod pr issue"
+)  # the next word says what is done
 _SHORT_FORMS = {"i": "install", "t": "test"}
 INTERPRETERS = words("bash java node perl php python ruby sh ts-node tsx zsh")
 # Any one of these can do the work of another.
@@ -83,10 +87,19 @@ _RIVALS = (
     words("docker podman docker-compose"),
     words("apt apt-get"),
     words("curl wget"),
+    words("grep rg egrep"),
     words("gradle gradlew"),
     words("mvn mvnw"),
     words("sh bash zsh"),
 )
+_LANGUAGES = (
+    _RIVALS[0] | words("node tsc tsx ts-node jest vitest eslint"),
+    _RIVALS[1] | words("python pytest mypy ruff"),
+    words("bundle gem ruby rake rspec rails"),
+    words("cargo rustc"),
+    words("go"),
+)
+_RUN_SCRIPTS = _RIVALS[0] | _TASK_RUNNERS | {"gh"}
 _EVERYDAY = words("""
     deno dropdb gzip htop jupyter mongosh mysql nano nc nginx npx nvim openssl pg_dump protoc psql
     python3 pip3 redis-cli sqlite3 sudo tar tmux unzip uvicorn uvx vi vim zip code gunicorn flask
@@ -94,6 +107,8 @@ _EVERYDAY = words("""
     nodemon pm2 turbo nx wasm-pack pkg-config automake minikube kind kustomize vault packer act
     """)
 KNOWN_PROGRAMS = frozenset().union(_BY_PROGRAM, _WITH_SUBCOMMANDS, INTERPRETERS, _EVERYDAY)
+COSMETIC = words("-q -v -vv -x -s --verbose --quiet --nocapture --no-pager RUST_BACKTRACE=1")
+"""Words that only change how much a command prints."""
 KNOWN_ACTIONS = frozenset(_BY_ACTION)
 
 
@@ -107,7 +122,7 @@ def action_of(command: Command) -> str:
         return ""
     operands = [word for word in command.operands[:3] if "=" not in word]
     passed = len(operands) > 1 and operands[0] in _PASSED_THROUGH
-    if passed and (operands[0] != "run" or command.program in _RIVALS[0]):
+    if passed and (operands[0] != "run" or command.program in _RUN_SCRIPTS):
         del operands[0]
     return _SHORT_FORMS.get(operands[0], operands[0]) if operands else ""
 
@@ -136,7 +151,9 @@ def purpose_of(command: Command) -> Purpose:
         return purpose
     if program in _WITH_SUBCOMMANDS:
         # A project's own target may do anything, whatever it is called.
-        is_a_target = program in _TASK_RUNNERS or "run" in command.operands[:1]
+        is_a_target = program in _TASK_RUNNERS or (
+            "run" in command.operands[:1] and program != "gh"
+        )
         return _named_in(action, but="look" if is_a_target else None) or _BY_PROGRAM.get(
             program, "run"
         )
@@ -171,6 +188,26 @@ def at_work(commands: Sequence[Command]) -> list[Command]:
     """The commands that a line is there for, without its `cd`, `| tail` and `$(mktemp)`."""
     working = [command for command in commands if purpose_of(command) not in ("look", "move")]
     return [command for command in working if not command.substituted] or working
+
+
+def installs_for(installer: Command, command: Command) -> bool:
+    """Whether a package can be one that the command needs, as none of npm's is for Python."""
+    mine, its = (
+        next((family for family in _LANGUAGES if one.program in family), None)
+        for one in (installer, command)
+    )
+    return mine is None or its is None or mine is its
+
+
+def start_of(command: Command) -> tuple[str, ...]:
+    """How it is started: variables, launchers, and the program as it was named."""
+    start = command.typed[: max(len(command.typed) - len(command.arguments), 1)]
+    return tuple(word for word in start if word not in COSMETIC)
+
+
+def runs_tasks(command: Command) -> bool:
+    """Whether its subcommand is one that the project defines."""
+    return command.program in _TASK_RUNNERS | _RIVALS[0]
 
 
 def are_rivals(one: str, other: str) -> bool:

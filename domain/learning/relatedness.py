@@ -7,10 +7,19 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from ...messages.learning import Call
+from ...messages.learning import Call, Diagnosis
 from . import noise, output
 from .calls import commands_of
-from .purposes import INTERPRETERS, KNOWN_ACTIONS, action_of, are_rivals, at_work, purpose_of
+from .diagnosis import blames, culprit_of, diagnose
+from .purposes import (
+    INTERPRETERS,
+    KNOWN_ACTIONS,
+    action_of,
+    are_rivals,
+    at_work,
+    purpose_of,
+    runs_tasks,
+)
 from .shell import Command
 from .tables import any_of, words
 
@@ -35,7 +44,8 @@ _RUN_BEFORE = {
 }
 _SELECTING = words("-k -t --grep --filter --deselect --ignore --lf --collect-only --co")
 _GIVING_UP = words("--abort --quit --dry-run")
-_COSMETIC = words("-q -v -vv -x -s --verbose --quiet")
+_WORD = re.compile(r"\w+")
+_ALIKE = 0.5
 _VAGUE = KNOWN_ACTIONS | words("run the file error src lib app main origin dev python node")
 
 
@@ -44,28 +54,42 @@ class FailedCall(Struct, frozen=True):
     lines: tuple[str, ...]
     causes: tuple[str, ...]
     text: str  # the command, and the lines that name what failed
+    diagnosis: Diagnosis
+    culprit: Command | None
 
 
-@lru_cache(maxsize=32)  # each call that follows a failure is held against it
+@lru_cache(maxsize=128)  # each call that follows a failure is held against it
 def failure_of(call: Call, printed: str) -> FailedCall:
-    lines = output.lines_of(printed)
+    lines, commands = output.lines_of(printed), commands_of(call)
     causes = output.causes(lines)
+    diagnosis = diagnose(call, commands, lines, causes)
+    causes = list(dict.fromkeys(filter(None, [diagnosis.line, *causes])))
     text = "\n".join([call.command, *causes, *output.failed_tests(lines).values()])
-    return FailedCall(call, tuple(lines), tuple(causes), text)
+    culprit = culprit_of(commands, lines, diagnosis)
+    return FailedCall(call, tuple(lines), tuple(causes), text, diagnosis, culprit)
 
 
-def words_of(call: Call) -> set[str]:
-    """The words of a line, without those that only change how much of its output is shown."""
-    line = re.sub(r"\s\d?>&\d|\|\s*(?:tail|head|grep|tee|cat)\b.*", "", call.command)
-    return set(line.split()) - _COSMETIC
+def retry_in(later: Call, failure: FailedCall) -> Command | None:
+    """The command of `later` that does the work of the failed one, perhaps in another way."""
+    failed = failure.culprit
+    if failed is None:
+        return None
+    if purpose_of(failed) == "look":
+        # `grep` is run all day, so only much the same question is the failed one again.
+        alike = (one for one in commands_of(later) if are_rivals(one.program, failed.program))
+        return next((one for one in alike if resemblance(failed, one) >= _ALIKE), None)
+    done = reversed(at_work(commands_of(later)))
+    return next((one for one in done if _same_work(failed, one, failure.text)), None)
 
 
-def is_retry(later: Call, failure: FailedCall) -> bool:
-    """Whether `later` does the work of the failed call, perhaps with other options."""
-    if not failure.call.shell:
-        return failure.call.tool == later.tool
-    wanted, done = at_work(commands_of(failure.call)), at_work(commands_of(later))
-    return bool(wanted) and any(_same_work(wanted[-1], command, failure.text) for command in done)
+def similarity(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:200], other[:200]).ratio()
+
+
+def resemblance(one: Command, other: Command) -> float:
+    """The share of their arguments' words that two commands have in common."""
+    mine, theirs = (set(_WORD.findall(" ".join(side.arguments)[:2000])) for side in (one, other))
+    return 2 * len(mine & theirs) / (len(mine) + len(theirs)) if mine or theirs else 1.0
 
 
 def _same_work(failed: Command, later: Command, printed: str) -> bool:
@@ -77,6 +101,8 @@ def _same_work(failed: Command, later: Command, printed: str) -> bool:
     if _script(failed) and _script(failed) == _script(later):
         return _subjects(failed)[1:2] == _subjects(later)[1:2] or not _is_word(later)
     if not are_rivals(failed.program, later.program) or action_of(failed) != action_of(later):
+        return False
+    if failed.program == "gh" and failed.operands[:1] != later.operands[:1]:
         return False
     if action_of(failed) == "commit":  # its operand is only the message
         return True
@@ -125,30 +151,37 @@ def _nested(one: str, other: str) -> bool:
 def _alike(wanted: Sequence[str], done: Sequence[str]) -> bool:
     """Whether most of what one works on is in the other: `psycopg2` and `psycopg2-binary`."""
     one, other = (set(re.findall(r"[a-z_]\w*", " ".join(side).lower())) for side in (wanted, done))
-    if len(one) == 1 and SequenceMatcher(None, wanted[0][:80], done[0][:80]).ratio() > 0.7:
+    if len(one) == 1 and similarity(wanted[0], done[0]) > 0.7:
         return "." not in wanted[0] or one <= other  # `sklearn` became `scikit-learn`
     return len(one & other) > 0.6 * min(len(one), len(other)) or one == other
 
 
-def stands_in(later: Call, failure: FailedCall) -> bool:
-    """Whether `later` replaces a name that the error called unknown, as `make test` for `check`."""
-    wanted, done = at_work(commands_of(failure.call)), at_work(commands_of(later))
-    if not wanted or not done:
-        return False
-    old, new = wanted[-1], done[-1]
-    same_purpose = purpose_of(old) == purpose_of(new)
-    if any(
-        re.search(rf"{re.escape(old.name)}: (?:command )?not found", line) for line in failure.lines
-    ):
-        return same_purpose and purpose_of(old) in ("test", "build", "lint")
+def stand_in(later: Call, failure: FailedCall) -> Command | None:
+    """The command that replaces a name which the error called unknown: `make test` for `check`."""
+    done = reversed(at_work(commands_of(later)))
+    old = failure.culprit
+    return next((new for new in done if _replaces(new, old, failure)), None) if old else None
+
+
+def _replaces(new: Command, old: Command, failure: FailedCall) -> bool:
+    cause, blamed = failure.diagnosis.cause, failure.diagnosis.blamed
+    purposes = {purpose_of(old), purpose_of(new)}
+    if cause == "missing program":
+        is_alike = bool(old.arguments) and resemblance(old, new) >= 0.8
+        return blames(blamed, old) and (is_alike or purposes in ({"test"}, {"build"}, {"lint"}))
     if not are_rivals(old.program, new.program):
-        return False
+        # A script that does not exist gives way to the tool that it would have run.
+        return cause == "unknown task" and (new.program == blamed or purposes == {"test"})
     if action_of(old) != action_of(new):
+        if cause == "silent":
+            return old.program == new.program and runs_tasks(old) and purposes == {"test"}
         unknown = action_of(old) in noise.blamed_words([old], failure.lines)
-        checks = {purpose_of(old), purpose_of(new)} <= {"test", "lint"}
-        runs = "run" in (purpose_of(old), purpose_of(new))
-        return (unknown and (same_purpose or checks or runs)) or (
-            same_purpose and purpose_of(old) == "install" and _subjects(old) == _subjects(new)
+        is_alike = (len(purposes) == 1 and "run" not in purposes) or (
+            action_of(old) == "check" and purposes == {"test", "lint"}
+        )
+        is_alike = is_alike or similarity(action_of(old), action_of(new)) > 0.6
+        return (unknown and is_alike) or (
+            purposes == {"install"} and bool(_subjects(old)) and _subjects(old) == _subjects(new)
         )
     # One word changed, and it is the word that the error complains of.
     dropped = set(" ".join(old.operands).split()) - set(" ".join(new.operands).split())
@@ -156,42 +189,50 @@ def stands_in(later: Call, failure: FailedCall) -> bool:
     swapped = len(dropped) == 1 and len(old.arguments) == len(new.arguments)
     # Another file or package is other work, however much the error says of the first.
     other_work = purpose_of(old) in ("test", "install") or any("." in word for word in dropped)
-    return swapped and dropped <= complaint and not other_work
+    is_alike = similarity(" ".join(old.operands), " ".join(new.operands)) > 0.7
+    return swapped and dropped <= complaint and is_alike and not other_work
 
 
-def answers(later: Call, failure: FailedCall) -> bool:
-    """Whether `later` does what the error asked for: its advice, or a remedy for what it names."""
+def remedies_in(later: Call, failure: FailedCall) -> list[Command]:
+    """The commands that do what the error asked for: its advice, or a remedy for what it names."""
     error = "\n".join(failure.causes).lower()
-    return any(
-        _is_advised(command, failure) or _remedies(command, error)
+    return [
+        command
         for command in at_work(commands_of(later))
-    )
+        if _is_advised(command, failure) or _remedies(command, error, failure.diagnosis)
+    ]
 
 
 def _is_advised(command: Command, failure: FailedCall) -> bool:
     spoken = (command.program, action_of(command))
     own = {(one.program, action_of(one)) for one in commands_of(failure.call)}
-    advice = rf"(?:['\"`(]|\b(?i:run|try|use) |^){re.escape(' '.join(spoken))}\b"
-    is_new = all(spoken) and spoken not in own
+    advice = rf"(?:['\"`(]|\b(?i:run|try|use):? |^){re.escape(spoken[0])} (?:run )?(?:mod )?"
+    advice += rf"{re.escape(spoken[1])}(?![\w:-])"
+    # Git says how to add and to commit whatever else has happened, so that advice is left out.
+    is_new = all(spoken) and spoken not in own and purpose_of(command) != "record"
     return is_new and any(re.search(advice, line) for line in failure.lines[-40:])
 
 
-def _remedies(command: Command, error: str) -> bool:
+def _remedies(command: Command, error: str, diagnosis: Diagnosis) -> bool:
     said = re.split(r"[\W_]+", " ".join([command.program, *command.operands[:4]])[:200])
     for symptom, verbs in _RUN_BEFORE.items():
         if not verbs.isdisjoint(said) and symptom.search(error):
             return True
     purpose = purpose_of(command)
-    if purpose == "files":
+    if diagnosis.cause in ("blocked", "shell syntax", "unknown option", "test", "code"):
+        return False
+    if purpose == "files" and command.program != "cp":
         names = (path.rstrip("/").rpartition("/")[2].lower() for path in command.operands)
         return any(
             len(name) > 2 and re.search(rf"(?<!\w){re.escape(name)}\b", error) for name in names
         )
-    if purpose not in ("install", "prepare"):
+    if purpose not in ("install", "prepare") or command.program in ("git", "pkill", "kill"):
         return False
     given = " ".join([*_subjects(command), *command.operands[-1:]]).lower()
     subjects = _NAME.findall(re.sub(r"\.\w+", "", given))  # no file extension names anything
-    named = set(_NAME.findall(error)) - _VAGUE
+    named = set(_NAME.findall(diagnosis.blamed.lower() or error)) - _VAGUE
+    if diagnosis.cause == "missing program" and "PATH=" in " ".join(command.operands):
+        return True
     if any(_is_named(subject, named) for subject in subjects):
         return True
     installs_all = purpose == "install" and (not _subjects(command) or command.has("re"))

@@ -30,6 +30,7 @@ _COMMANDS = {
     "Agents and shells": {
         "setup": "setup",
         "import-transcripts": "transcripts",
+        "relearn": "relearn",
         "fix": "fix",
         **dict.fromkeys(("brief", "sessions", "told", "stats"), "deliveries"),
         "mcp": "triage",

@@ -16,6 +16,7 @@ from msgspec import Meta, Struct
 
 from ...base.errors import BadInput
 from ...messages.events import PromptOccasion
+from ...messages.learning import Cause, FixKind
 from ...messages.memories import Kind, RelationType, Role, Source, Verdict
 from ...messages.rules import RuleOrigin, RuleState
 from ...messages.watching import ExcludedFolder
@@ -117,6 +118,7 @@ class MemoryRecord(TableRecord, frozen=True, kw_only=True, tag="memory"):
     recurrence_count: Integer
     occurrences: Integer
     fix: str | None = None
+    lesson: Flag | None = None
     superseded: Flag
     approved: Flag
     quote: str | None = None
@@ -165,6 +167,15 @@ class FailureRecord(TableRecord, frozen=True, kw_only=True, tag="failure"):
     fixed_at: datetime | None = None
     fixed_in: str | None = None
     is_foldable: Flag
+    cause: Cause = "other"
+    traits: str = ""
+    chance: float = 0.0
+    sessions: Integer = 1
+    first_seen: datetime | None = None
+    fix_kind: FixKind | None = None
+    topic: str = ""
+    everywhere: Flag = 0
+    derived: Integer = 0
 
 
 class FailureKeyRecord(TableRecord, frozen=True, tag="failure_key"):

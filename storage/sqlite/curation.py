@@ -8,8 +8,10 @@ from ...base.errors import BadInput
 from ...config import limits
 from ...domain.rules.parsing import as_rule
 from ...domain.rules.precedence import in_force
+from ...domain.text.length import one_line
 from ...domain.text.redaction import redact
 from ...messages.events import moment
+from ...messages.learning import SetFix
 from ...messages.memories import Memory
 from ...messages.rules import (
     EditMemory,
@@ -21,6 +23,7 @@ from ...messages.rules import (
     UnpinRule,
 )
 from .handlers import Transaction, handles
+from .learning.recorder import FailureRecorder
 from .rulings import ORIGINS, approve, make_rule
 from .store import Store
 
@@ -56,9 +59,12 @@ def _edit(tx: Transaction, request: EditMemory) -> Memory:
     if request.fix is not None:
         if memory.kind != "failure":
             raise BadInput(f"{memory.id} is a {memory.kind}, and only a failure has a fix")
-        store.memories.update(memory.id, fix=_cleaned(request.fix) or None, approved=True)
+        store.memories.update(memory.id, approved=True)
+        FailureRecorder(tx).set_fix(SetFix(memory.id, _cleaned(request.fix) or None, kind="given"))
     if request.text is not None:
         _reword(tx, memory, _cleaned(request.text))
+        if memory.kind == "failure":  # its title is the line that agents are told
+            store.memories.update(memory.id, title=one_line(_cleaned(request.text), 200))
     if request.until or request.undated:
         _date(tx, _rule(store, memory), request.until.timestamp() if request.until else None)
     store.rules.refresh_copies([memory.id])

@@ -109,6 +109,7 @@ def _note_change(store: Store, event: BaseEvent, saved: SourceSaved, now: float)
     if store.files.digest(saved.path) == saved.digest:
         return Outcome(event.key, "rejected", Reason.UNCHANGED)
     store.files.record(saved.path, saved.digest, now)
+    store.sessions.add_save(event, escaped(saved.path))
     if memory := store.files.change_near(saved.path, event.time, _CHANGE_SECONDS):
         store.memories.update(memory, text=saved.text)
         reason = "folded into this hour's change of the file"

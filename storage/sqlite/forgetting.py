@@ -83,6 +83,11 @@ class Forgetting:
             self._db.execute(f"{_BLANK} WHERE project = ?", (project,))
         said = self._db.column(f"SELECT text FROM memories WHERE id {_AMONG}", *given)
         Passages(self._db).forget((text for text in said if len(text) >= _SHORTEST_QUOTE), project)
+        self._db.execute(
+            """DELETE FROM tallies WHERE project = ? OR EXISTS (
+                   SELECT 1 FROM events WHERE id = event AND reason = 'it was forgotten')""",
+            (project,),
+        )
         self._memories.remove(memories)
         keywords.scrub(self._db)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...messages.events import Prompt, SessionEvent
-from ...messages.learning import PromptSeen
+from ...domain.learning.calls import SUCCEEDED
+from ...messages.events import Prompt, SessionEvent, ToolFinished
+from ...messages.learning import PromptSeen, ScoredCall
 from ...messages.memories import Outcome
 from ...messages.pipeline import InvalidInput, Judged, Keep, RecordOnly, Rejection
 from ...messages.watching import FileEffect
@@ -21,7 +22,7 @@ def record_events(tx: Transaction, batch: Sequence[Judged | InvalidInput]) -> li
     for mail in batch:
         if isinstance(mail, InvalidInput):
             outcome = Outcome(mail.event, "invalid", mail.reason)
-        elif earlier := recorded.get(mail.event.key):
+        elif (earlier := recorded.get(mail.event.key)) and not _was_misread(earlier, mail):
             outcome = _repeated(earlier, mail.receipt)
         else:
             outcome = _apply(tx, mail)
@@ -34,6 +35,15 @@ def record_events(tx: Transaction, batch: Sequence[Judged | InvalidInput]) -> li
             store.events.record_invalid(outcome.event, outcome.reason or "", now)
         outcomes.append(outcome)
     return outcomes
+
+
+def _was_misread(earlier: RecordedOutcome, judged: Judged) -> bool:
+    """Whether older rules took a failure for a success, of whose output too little is kept."""
+    is_failure = isinstance(judged.judgement, ScoredCall) and (
+        judged.judgement.finding.nature == "failure"
+    )
+    is_hidden = isinstance(judged.event, ToolFinished) and bool(judged.event.ok)
+    return is_failure and earlier.outcome.reason == SUCCEEDED and is_hidden
 
 
 def _repeated(earlier: RecordedOutcome, receipt: str | None) -> Outcome:

@@ -48,6 +48,7 @@ class MemoryChanges(TypedDict, total=False):
     recurrence_count: int
     occurrences: int
     fix: str | None
+    lesson: bool
     approved: bool
     withheld: bool
     copy_of: str | None
@@ -250,6 +251,7 @@ class Memories:
             relations[source].append(Relation(type, target))
         for row in rows.values():
             row["created_at"] = moment(row["created_at"])
+            row["lesson"] = bool(row["lesson"]) if row["kind"] == "failure" else None
             row["superseded"] = bool(row["superseded"])
             row["relations"] = tuple(relations.get(row["id"], ()))
         return {seq: Memory(**row) for seq, row in rows.items()}

@@ -3,7 +3,8 @@
 from ...domain.rules import parsing
 from ...domain.rules.own_words import comparable, typed_words
 from ...messages.events import Prompt, moment
-from .handlers import Transaction
+from ...messages.learning import RelearnRules
+from .handlers import Transaction, handles
 from .rulings import ORIGINS, make_rule, record_said
 from .store import Store
 
@@ -90,3 +91,8 @@ def relearn_rules(tx: Transaction) -> int:
 def _is_certain(sentence: str, typed: str) -> bool:
     wanted = comparable(sentence)
     return any(r.is_certain and comparable(r.text) in wanted for r in parsing.rules_in(typed))
+
+
+@handles(RelearnRules)
+def _relearn_rules(tx: Transaction, _: RelearnRules) -> dict[str, int]:
+    return {"rules": relearn_rules(tx), "lessons": tx.store.failures.count_lessons()}

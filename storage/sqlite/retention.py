@@ -19,6 +19,7 @@ def _expire(tx: Transaction, _: Expire) -> None:
     store.sessions.expire(before)
     store.deliveries.expire(min(before, tx.now - _DELIVERY_DAYS * DAY))
     changed_before = tx.now - retention.change_days * DAY
+    store.tallies.expire(changed_before)
     store.files.expire(changed_before)
     store.rules.expire(tx.now)
     store.proposals.expire(tx.now - _PROPOSAL_DAYS * DAY)

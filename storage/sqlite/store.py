@@ -6,7 +6,9 @@ from .events import Events
 from .forgetting import Forgetting
 from .insights import Insights
 from .learning.failures import Failures
+from .learning.results import Results
 from .learning.sessions import Sessions
+from .learning.tallies import Tallies
 from .marks import Marks
 from .memories import Memories
 from .passages import Passages
@@ -31,6 +33,8 @@ class Store:
         self.failures = Failures(database)
         self.sessions = Sessions(database)
         self.deliveries = Deliveries(database)
+        self.results = Results(database)
+        self.tallies = Tallies(database)
         self.vectors = Vectors(database)
         self.recurrence = Recurrence(database)
         self.rules = Rules(database, self.memories)

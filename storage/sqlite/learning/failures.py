@@ -1,28 +1,48 @@
-"""Learned failures, the keys that lead to them, and the rules that a project has been given."""
+"""Learned failures, and the keys that lead to them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TypedDict, Unpack
 
 import msgspec
 
+from ....domain.learning.calls import abridged
+from ....domain.learning.lessons import VERSION
 from ....domain.learning.signatures import normalise_error
-from ....messages.learning import ErrorLines, ErrorLinesSince, ImportanceParts, KnownFailure
+from ....messages.learning import (
+    Cause,
+    ErrorLines,
+    ErrorLinesSince,
+    FixKind,
+    ImportanceParts,
+    KnownFailure,
+    ScoredCall,
+)
 from ....messages.memories import Role
 from ..database import AMONG, Database, as_json
 from ..handlers import Transaction, handles
 
 
-class Rule(NamedTuple):
-    id: str
-    kind: str
-    text: str
-    created_at: float
+class FailureColumns(TypedDict, total=False):
+    chance: float
+    sessions: int
+    fixed_at: float | None
+    fixed_in: str | None
+    fix_kind: FixKind | None
+    cause: Cause
+    derived: int
 
 
 _SELECT = f"SELECT {', '.join(KnownFailure._fields)} FROM"
 _JOINED = "memories CROSS JOIN failures ON failures.memory = id"
+_CORRECTIONS = """relations JOIN memories AS newer ON newer.id = relations.source
+    WHERE type = 'supersedes' AND newer.kind != 'failure' AND target ="""
+_IS_CORRECTED = f"EXISTS (SELECT 1 FROM {_CORRECTIONS} failures.memory)"
+_LESSONS = f"""failures CROSS JOIN memories ON failures.memory = id
+    WHERE failures.memory IN (SELECT id FROM memories WHERE lesson AND project IS ?
+                              UNION SELECT memory FROM failures WHERE everywhere)
+      AND lesson AND (NOT superseded OR {_IS_CORRECTED})"""
 _PARTS = msgspec.json.Decoder(ImportanceParts)
-_LONGEST_RULE = 400
+_MOST_CORRECTIONS = 10
 _MOST_ERRORS_AT_ONCE = 2000
 
 
@@ -30,29 +50,63 @@ class Failures:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def describe(
-        self, memory: str, command_length: int, parts: ImportanceParts, at: float, is_foldable: bool
-    ) -> None:
+    def describe(self, memory: str, scored: ScoredCall, at: float) -> None:
+        """Record what a call's result says of its failure, in place of what an earlier one said."""
+        finding, diagnosis = scored.finding, scored.finding.diagnosis
+        described = {
+            "command_length": len(abridged(scored.call.command)),
+            "parts": as_json(scored.parts),
+            # Errors that read alike are still apart if they name different things, or none.
+            "is_foldable": bool(finding.marks)
+            and not diagnosis.blamed
+            and diagnosis.cause not in ("near miss", "request", "usage"),
+            "cause": diagnosis.cause,
+            "traits": ",".join(finding.traits),
+            "topic": finding.topic,
+            "everywhere": finding.is_about_the_machine,
+            "derived": VERSION,
+        }
         self._db.execute(
-            """INSERT INTO failures (memory, command_length, parts, last_seen, is_foldable)
-               VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
-               SET command_length = ?2, parts = ?3, last_seen = max(last_seen, ?4),
-                   is_foldable = ?5""",
-            (memory, command_length, as_json(parts), at, is_foldable),
+            f"""INSERT INTO failures (memory, last_seen, first_seen, {", ".join(described)})
+                VALUES (:memory, :at, :at, :{", :".join(described)}) ON CONFLICT DO UPDATE
+                SET {", ".join(f"{name} = :{name}" for name in described)}""",
+            described | {"memory": memory, "at": at},
         )
+
+    def copy(self, source: str, target: str) -> None:
+        """Describe one failure as another is. Like commands lead to both, the signature to one."""
+        shared = "command_length, parts, last_seen, is_foldable, cause, traits, topic, derived"
+        self._db.execute(
+            f"""INSERT INTO failures (memory, {shared})
+                SELECT ?, {shared} FROM failures WHERE memory = ?""",
+            (target, source),
+        )
+
+    def reword_as(self, older: str, newer: str) -> None:
+        shared = "command_length, cause, traits, topic"
+        self._db.execute(
+            f"""UPDATE failures SET ({shared}) = (SELECT {shared} FROM failures WHERE memory = ?2)
+                WHERE memory = ?1""",
+            (older, newer),
+        )
+
+    def set(self, memory: str, **columns: Unpack[FailureColumns]) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self._db.execute(
+            f"UPDATE failures SET {assignments} WHERE memory = ?", (*columns.values(), memory)
+        )
+
+    def drop_keys(self, memory: str) -> None:
+        self._db.execute("DELETE FROM failure_keys WHERE memory = ?", (memory,))
 
     def seen(self, memory: str, at: float, keys: Iterable[str] = ()) -> None:
         self._db.execute(
-            "UPDATE failures SET last_seen = max(last_seen, ?) WHERE memory = ?", (at, memory)
+            """UPDATE failures SET last_seen = max(last_seen, ?1),
+                   first_seen = min(ifnull(first_seen, ?1), ?1) WHERE memory = ?2""",
+            (at, memory),
         )
         self._db.executemany(
             "INSERT OR IGNORE INTO failure_keys VALUES (?, ?)", [(key, memory) for key in keys]
-        )
-
-    def fixed(self, memory: str, at: float | None, unproven_in: str | None) -> None:
-        self._db.execute(
-            "UPDATE failures SET fixed_at = ?, fixed_in = ? WHERE memory = ?",
-            (at, unproven_in, memory),
         )
 
     def chain(self, memory: str, role: Role, events: Iterable[str]) -> None:
@@ -71,7 +125,8 @@ class Failures:
     def hand_over(self, source: str, target: str) -> None:
         """Have everything that led to one failure lead to another."""
         self._db.execute(
-            "UPDATE events SET memory = ?2 WHERE id IN (SELECT event FROM steps WHERE memory = ?1)",
+            """UPDATE events SET memory = ?2 WHERE id IN (SELECT event FROM steps WHERE memory = ?1
+                   UNION SELECT event FROM chains WHERE memory = ?1 AND role = 'outcome')""",
             (source, target),
         )
         for table in ("failure_keys", "steps", "deliveries"):
@@ -94,11 +149,11 @@ class Failures:
         return row[0], self.get(row[1])
 
     def by_key(self, project: str | None, keys: Sequence[str], limit: int) -> list[KnownFailure]:
-        """Those with a fix first, then the most important."""
+        """Of the project and of the machine: those with a fix first, then the most important."""
         return self._read(
             f"""failures CROSS JOIN memories ON failures.memory = id
                 WHERE failures.memory IN (SELECT memory FROM failure_keys WHERE key {AMONG})
-                  AND project IS ? AND NOT superseded
+                  AND (project IS ? OR everywhere) AND (NOT superseded OR {_IS_CORRECTED})
                 ORDER BY fix IS NULL, importance DESC, last_seen DESC LIMIT ?""",
             as_json(keys),
             project,
@@ -106,10 +161,50 @@ class Failures:
         )
 
     def latest(self, project: str | None, limit: int) -> list[KnownFailure]:
-        return self._of_project(project, "seq DESC", limit)
+        return self._read(
+            f"""{_JOINED} WHERE project IS ? AND kind = 'failure' AND NOT superseded
+                ORDER BY seq DESC LIMIT ?""",
+            project,
+            limit,
+        )
 
-    def gravest(self, project: str | None, limit: int) -> list[KnownFailure]:
-        return self._of_project(project, "importance DESC, last_seen DESC", limit)
+    def led_to_by(self, keys: Sequence[str], among: Sequence[str]) -> list[str]:
+        return self._db.column(
+            f"SELECT memory FROM failure_keys WHERE key {AMONG} AND memory {AMONG}",
+            as_json(keys),
+            as_json(among),
+        )
+
+    def lessons(self, project: str | None, limit: int) -> list[KnownFailure]:
+        """Those of the project and of the machine."""
+        order = "sessions DESC, last_seen DESC"
+        return self._read(f"{_LESSONS} ORDER BY {order} LIMIT ?", project, limit)
+
+    def has_lesson_about(self, project: str | None, topics: Sequence[str]) -> bool:
+        return bool(
+            self._db.value(f"SELECT 1 FROM {_LESSONS} AND topic {AMONG}", project, as_json(topics))
+        )
+
+    def count_lessons(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM memories WHERE lesson"))
+
+    def correction_of(self, memory: str) -> str | None:
+        """What was last said in correction of a failure, or of that correction."""
+        said = None
+        for _ in range(_MOST_CORRECTIONS):
+            row = self._db.execute(
+                f"SELECT newer.id, newer.text FROM {_CORRECTIONS} ? ORDER BY newer.seq DESC",
+                (memory,),
+            ).fetchone()
+            if row is None:
+                break
+            memory, said = row
+        return said
+
+    def derived_before(self, version: int, limit: int) -> list[KnownFailure]:
+        return self._read(
+            "failures CROSS JOIN memories ON memory = id WHERE derived < ? LIMIT ?", version, limit
+        )
 
     def after(self, seq: int, limit: int) -> list[KnownFailure]:
         """The newest of those stored after `seq`, in every project."""
@@ -119,33 +214,12 @@ class Failures:
             "failures CROSS JOIN memories ON memory = id ORDER BY seq DESC LIMIT ?", limit
         )
 
-    def rules(self, project: str | None, limit: int) -> list[Rule]:
-        """The project's and the global corrections and short statements, newest first."""
-        rules = [
-            Rule(*row)
-            for scope in {project, None}
-            for kind in ("correction", "statement")
-            for row in self._db.execute(
-                """SELECT id, kind, text, created_at FROM memories
-                   WHERE project IS ? AND kind = ? AND NOT (superseded OR withheld)
-                     AND length(text) <= ?
-                   ORDER BY seq DESC LIMIT ?""",
-                (scope, kind, _LONGEST_RULE, limit),
-            )
-        ]
-        return sorted(rules, key=lambda rule: -rule.created_at)
-
-    def _of_project(self, project: str | None, order: str, limit: int) -> list[KnownFailure]:
-        return self._read(
-            f"""{_JOINED} WHERE project IS ? AND kind = 'failure' AND NOT superseded
-                ORDER BY {order} LIMIT ?""",
-            project,
-            limit,
-        )
-
     def _read(self, clause: str, *parameters: object) -> list[KnownFailure]:
         rows = self._db.execute(f"{_SELECT} {clause}", parameters)
-        return [KnownFailure._make((*row, _PARTS.decode(parts))) for *row, parts in rows]
+        return [
+            KnownFailure._make((*row, tuple(filter(None, traits.split(","))), _PARTS.decode(parts)))
+            for *row, traits, parts in rows
+        ]
 
 
 @handles(ErrorLinesSince)

@@ -1,10 +1,15 @@
 """Stores and counts failures, and applies what the learner finds out about them."""
 
+from msgspec.structs import replace
+
 from ....domain.learning import importance
 from ....domain.learning.calls import abridged, commands_of
-from ....domain.learning.prompts import parse_rule
+from ....domain.learning.lessons import LEAST_CHANCE, chance_now, names_an_edit
+from ....domain.learning.likeness import error_key, likeness_of
 from ....domain.learning.proposals import for_failure
-from ....domain.learning.warnings import broken_by, error_key, likeness_of
+from ....domain.learning.purposes import at_work
+from ....domain.learning.shell import read
+from ....domain.rules.commands import breaks
 from ....messages.events import ToolFinished
 from ....messages.learning import (
     ApplyChanges,
@@ -20,7 +25,8 @@ from ..handlers import Transaction, handle, handles
 
 CURSORS = "learner.cursors"
 
-_MOST_RULES = 100
+_MOST_EDITS = 20
+_MOST_ALIKE = 50
 
 
 class FailureRecorder:
@@ -50,6 +56,7 @@ class FailureRecorder:
         draft = Draft(
             kind="failure",
             text=finding.text,
+            title=finding.summary,
             source="hook",
             created_at=event.time,
             importance=score,
@@ -58,93 +65,151 @@ class FailureRecorder:
             session=event.session,
         )
         memory = self.add(draft)
-        self._describe(memory, scored, event.project, event.time)
+        self._describe(memory, scored, event)
         reason = (
             f"a near miss: {finding.reason}" if finding.nature == "near miss" else "a new failure"
         )
-        return Outcome(event.key, "stored", reason, memory, self._rescore(memory))
+        return Outcome(event.key, "stored", reason, memory, self.rescore(memory))
 
-    def reword(self, known: KnownFailure, scored: ScoredCall) -> None:
-        """Take in the command of a failure that was first reported without it."""
-        if not scored.finding.signature:
-            return self.withdraw(known.id)
-        self.store.memories.update(known.id, text=scored.finding.text)
-        self._describe(known.id, scored, known.project, known.last_seen)
-        self._rescore(known.id)
+    def reword(self, known: KnownFailure, event: ToolFinished, scored: ScoredCall) -> None:
+        """Take in a new reading of the call that a failure was learned from."""
+        finding = scored.finding
+        if finding.signature and (finding.text, finding.summary) != (known.text, known.title):
+            self.store.memories.update(known.id, text=finding.text, title=finding.summary)
+        self._describe(known.id, scored, event)
+        self.rescore(known.id)
 
     def withdraw(self, memory: str) -> None:
         """Take back an occurrence that turned out to be none."""
         known = self.store.failures.get(memory)
         if known and known.occurrences > 1:
             self.store.memories.update(memory, occurrences=known.occurrences - 1)
-            self._rescore(memory)
+            self.rescore(memory)
         elif known and not known.approved:
             self.store.memories.remove([memory])
 
     def set_fix(self, fix: SetFix) -> None:
+        known = self.store.failures.get(fix.memory)
+        if known is None or (known.fix_kind == "given" and fix.kind != "given"):
+            return  # it was forgotten or edited since the learner read it
+        is_another = known.cause == "silent" and known.fix and not known.fixed_in
+        if is_another and fix.text and fix.kind != "given" and known.occurrences > 1:
+            fix = replace(fix, memory=self._with_this_fix(known, fix))
+        elif not fix.text and fix.kind != "given" and not known.fix_kind and known.fix:
+            return  # what older rules found stays, though it is not handed back
         self.store.memories.update(fix.memory, fix=fix.text)
-        self.store.failures.fixed(fix.memory, fix.at, fix.unproven_in)
+        self.store.failures.set(
+            fix.memory, fixed_at=fix.at, fixed_in=fix.unproven_in, fix_kind=fix.kind
+        )
         self.store.failures.chain(fix.memory, "fix", fix.events)
-        self._rescore(fix.memory)
+        self.rescore(fix.memory)
+
+    def _with_this_fix(self, known: KnownFailure, fix: SetFix) -> str:
+        """The memory that a fix belongs to. Where no error is seen, another fix means another."""
+        assert fix.text
+        failures, keys = self.store.failures, likeness_of(at_work(read(known.command)))
+        for other in failures.by_key(known.project, keys, _MOST_ALIKE):
+            if other.text == known.text and (
+                other.fix == fix.text or other.fix_kind == fix.kind == "edit"
+            ):
+                return other.id
+        draft = Draft(
+            kind="failure",
+            text=known.text,
+            title=known.title,
+            source="hook",
+            created_at=known.last_seen,
+            importance=known.importance,
+            project=known.project,
+            session=known.session,
+        )
+        memory = self.add(draft)
+        failures.copy(known.id, memory)
+        failures.seen(memory, known.last_seen, keys)
+        failures.chain(memory, "outcome", self.store.sessions.occurrences_of(known.id)[-1:])
+        self.withdraw(known.id)
+        return memory
 
     def merge(self, older: KnownFailure, newer: KnownFailure) -> None:
         failures, memories = self.store.failures, self.store.memories
+        shared = self.store.sessions.count_meeting_both(older.id, newer.id)
+        failures.set(older.id, sessions=max(older.sessions + newer.sessions - shared, 1))
         failures.hand_over(newer.id, older.id)
         failures.seen(older.id, newer.last_seen)
         memories.update(older.id, occurrences=older.occurrences + newer.occurrences)
-        if newer.fix and not (older.fix and newer.fixed_in):
+        if newer.fix and not (older.fix and (newer.fixed_in or not newer.useful_fix)):
             events = tuple(failures.chained(newer.id, "fix"))
-            self.set_fix(SetFix(older.id, newer.fix, events, newer.fixed_at, newer.fixed_in))
+            self.set_fix(
+                SetFix(older.id, newer.fix, events, newer.fixed_at, newer.fixed_in, newer.fix_kind)
+            )
         if self._is_stale(older, newer.created_at):
             memories.update(
-                older.id, text=newer.text, created_at=newer.created_at, event=newer.event
+                older.id,
+                text=newer.text,
+                title=newer.title,
+                created_at=newer.created_at,
+                event=newer.event,
             )
-            failures.describe(older.id, newer.command_length, older.parts, newer.last_seen, True)
+            failures.reword_as(older.id, newer.id)
             for role in ("intent", "action", "outcome"):
                 failures.chain(older.id, role, failures.chained(newer.id, role))
         memories.remove([newer.id])
-        self._rescore(older.id)
+        self.rescore(older.id)
 
     def _count(self, known: KnownFailure, event: ToolFinished, scored: ScoredCall) -> Outcome:
-        self.store.memories.update(known.id, occurrences=known.occurrences + 1)
+        memories, failures, finding = self.store.memories, self.store.failures, scored.finding
+        memories.update(known.id, occurrences=known.occurrences + 1)
+        if known.project not in (event.project, None):  # a lesson about the machine
+            memories.update(known.id, project=None)
+        is_new = event.session != known.session and event.session
+        if is_new and not self.store.sessions.has_met(is_new, known.id):
+            failures.set(known.id, sessions=known.sessions + 1)
         if not self._is_stale(known, event.time):
-            self.store.failures.seen(known.id, event.time, likeness_of(scored.call))
+            failures.seen(known.id, event.time, finding.likeness)
             reason = f"a known failure, now seen {known.occurrences + 1} times"
-            return Outcome(event.key, "counted", reason, known.id, self._rescore(known.id))
-        self.store.memories.update(
-            known.id, text=scored.finding.text, created_at=event.time, event=event.id
-        )
-        self._describe(
+            return Outcome(event.key, "counted", reason, known.id, self.rescore(known.id))
+        memories.update(
             known.id,
-            ScoredCall(scored.call, scored.finding, known.parts),
-            known.project,
-            event.time,
+            text=finding.text,
+            title=finding.summary,
+            created_at=event.time,
+            event=event.id,
         )
+        self._describe(known.id, replace(scored, parts=known.parts), event)
         reason = "an old failure is back, and is refreshed"
-        return Outcome(event.key, "stored", reason, known.id, self._rescore(known.id))
+        return Outcome(event.key, "stored", reason, known.id, self.rescore(known.id))
 
     def _is_stale(self, known: KnownFailure, at: float) -> bool:
         return at - known.created_at > self.settings.gate.freshness_days * 86_400
 
-    def _describe(self, memory: str, scored: ScoredCall, project: str | None, at: float) -> None:
+    def _describe(self, memory: str, scored: ScoredCall, event: ToolFinished) -> None:
         call, finding, failures = scored.call, scored.finding, self.store.failures
-        rules = (parse_rule(rule.text) for rule in failures.rules(project, _MOST_RULES))
-        is_corrected = any(broken_by(commands_of(call), filter(None, rules)))
-        parts = importance.corrected(scored.parts) if is_corrected else scored.parts
-        # Near misses and silent failures have like vectors whatever their target, so never fold.
-        is_foldable = finding.nature == "failure" and bool(finding.marks)
-        failures.describe(memory, len(abridged(call.command)), parts, at, is_foldable)
-        failures.seen(memory, at, [finding.signature, *error_key(finding), *likeness_of(call)])
+        rules = self.store.rules.active(event.project, self.now)
+        if any(breaks(commands_of(call), rule.parsed) for rule in rules):
+            scored = replace(scored, parts=importance.corrected(scored.parts))
+        edited = self.store.tallies.edited(event.session or "", _MOST_EDITS, event.time)
+        if names_an_edit(finding.text.removeprefix(abridged(call.command)), edited):
+            traits = (*finding.traits, "names an edited file")
+            scored = replace(scored, finding=replace(finding, traits=traits))
+        failures.describe(memory, scored, event.time)
+        keys = [finding.signature, *error_key(finding), *finding.likeness]
+        failures.seen(memory, event.time, filter(None, keys))
 
-    def _rescore(self, memory: str) -> int:
-        """Update the importance, and with it the failure's proposal."""
+    def rescore(self, memory: str) -> int:
+        """Judge again whether it is a lesson, and update its importance and its proposal."""
         known = self.store.failures.get(memory)
         assert known is not None
-        parts = importance.parts_now(known.parts, known.occurrences, known.fix is not None)
+        known = known._replace(chance=chance_now(known))
+        parts = importance.parts_now(known, known.chance)
         score, shown = self.score(parts), importance.points(parts, self.settings.importance)
-        self.store.memories.update(memory, importance=score, importance_parts=shown)
+        self.store.failures.set(memory, chance=known.chance)
+        self.store.memories.update(
+            memory, importance=score, importance_parts=shown, lesson=known.chance >= LEAST_CHANCE
+        )
         if proposal := for_failure(known, score):
             self.store.proposals.offer(proposal, self.now)
+        else:
+            self.store.proposals.withdraw(f"failure:{memory}")
         return score
 
 
@@ -157,8 +222,7 @@ def _apply_changes(tx: Transaction, request: ApplyChanges) -> None:
 
 @handles(SetFix)
 def _set_fix(tx: Transaction, fix: SetFix) -> None:
-    if tx.store.failures.get(fix.memory):  # it may have been forgotten since the learner read it
-        FailureRecorder(tx).set_fix(fix)
+    FailureRecorder(tx).set_fix(fix)
 
 
 @handles(WithdrawFailure)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import msgspec
 
 from ....domain.learning.calls import call_of
-from ....domain.learning.fixes import Step
+from ....domain.learning.fixes import AT_ONCE, Step
 from ....domain.learning.learner import REACH
-from ....messages.events import ToolFinished, ToolStarted
+from ....messages.events import BaseEvent, ToolFinished, ToolStarted
 from ....messages.learning import Call
 from ....messages.memories import Role
 from ..database import Database
@@ -32,6 +32,8 @@ _COLUMNS = ", ".join(f"steps.{name}" for name in StepRow._fields)
 _POSITION = "(SELECT at, seq FROM steps WHERE event = ?2)"
 _PROMPTS = "session = ?1 AND role = 'intent' AND matters = 0"
 _CALLS = "session = ?1 AND role = 'outcome' AND matters = 1"
+_SAVED = "saved"  # the digest of a step that is a file's save. Its invocation is the path
+_EDITING_SECONDS = 4 * 3600
 _CALL = msgspec.json.Decoder(ToolStarted | ToolFinished)
 
 
@@ -44,7 +46,7 @@ class Sessions:
         self._db.execute(
             f"""INSERT INTO steps ({", ".join(StepRow._fields)})
                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-                ON CONFLICT DO UPDATE SET is_sure = ?8, matters = ?9, memory = ?10""",
+                ON CONFLICT DO UPDATE SET failed = ?7, is_sure = ?8, matters = ?9, memory = ?10""",
             step,
         )
 
@@ -107,6 +109,66 @@ class Sessions:
             at,
         )
 
+    def add_save(self, event: BaseEvent, path: str) -> None:
+        """Make a file's save a step of each session here whose last word was a silent failure.
+
+        No hook reports what a person does in an editor.
+        """
+        self._db.execute(
+            """INSERT OR IGNORE INTO steps
+                   (event, session, at, role, digest, invocation, failed, is_sure, matters)
+               SELECT DISTINCT ?1 || ' in ' || steps.session, steps.session, ?2, 'outcome', ?3, ?4,
+                      0, 1, 1
+               FROM failures CROSS JOIN memories ON id = failures.memory
+                    CROSS JOIN steps ON steps.memory = id
+               WHERE cause = 'silent' AND last_seen > ?2 - ?5 AND project = ?6
+                 AND steps.at BETWEEN ?2 - ?5 AND ?2""",
+            (event.key, event.time, _SAVED, path, _EDITING_SECONDS, event.project),
+        )
+
+    def follows_a_failure(self, step: StepRow) -> bool:
+        """Whether a stored failure is among the few calls before this one."""
+        return bool(
+            self._db.value(
+                f"""SELECT count(memory) FROM (SELECT memory FROM steps WHERE {_CALLS} AND at <= ?2
+                                               ORDER BY at DESC, seq DESC LIMIT {AT_ONCE})""",
+                step.session,
+                step.at,
+            )
+        )
+
+    def has_met(self, session: str, memory: str) -> bool:
+        query = "SELECT 1 FROM steps WHERE memory = ? AND session = ?"
+        return bool(self._db.value(query, memory, session))
+
+    def count_meeting_both(self, one: str, other: str) -> int:
+        met = "SELECT session FROM steps WHERE memory = ?"
+        return int(self._db.value(f"SELECT count(*) FROM ({met} INTERSECT {met})", one, other))
+
+    def occurrences_of(self, memory: str) -> list[str]:
+        return self._db.column("SELECT event FROM steps WHERE memory = ? ORDER BY at", memory)
+
+    def prompts_until(self, session: str, at: float) -> list[str]:
+        """The last few things that were asked, the latest first."""
+        return self._db.column(
+            f"""SELECT json_extract(payload, '$.text') FROM (
+                    SELECT event, at AS asked FROM steps WHERE {_PROMPTS} AND at <= ?2
+                    ORDER BY at DESC LIMIT 10)
+                JOIN events ON id = event WHERE payload IS NOT NULL ORDER BY asked DESC""",
+            session,
+            at,
+        )
+
+    def last_failure_in(self, session: str, at: float) -> StepRow | None:
+        """The last stored failure, if it is among the calls that a fix could still follow."""
+        recent = self._rows(
+            f"WHERE {_CALLS} AND at <= ?2 ORDER BY at DESC, seq DESC LIMIT {REACH}", session, at
+        )
+        return next((step for step in recent if step.failed and step.memory), None)
+
+    def is_kept(self, event: str) -> bool:
+        return bool(self._db.value("SELECT payload IS NOT NULL FROM events WHERE id = ?", event))
+
     def newest(self) -> int:
         """The seq of the newest step."""
         return int(self._db.value("SELECT max(seq) FROM steps") or 0)
@@ -147,6 +209,10 @@ class Sessions:
         return call_of(source.tool, source.input, source.cwd)
 
     def _step(self, seq: int, row: StepRow) -> Step | None:
+        if row.digest == _SAVED:
+            call = Call("Edit", f"Edit {row.invocation}", False, edited=(row.invocation,))
+            saved = row.event.removesuffix(f" in {row.session}")
+            return Step(saved, row.at, call, seq=seq, session=row.session)
         event = self.call(row.event)
         if not isinstance(event, ToolFinished):
             return None

@@ -9,23 +9,33 @@ from msgspec.structs import asdict, replace
 
 from ....domain.learning.calls import call_of, result_of
 from ....domain.learning.fixes import is_a_step
+from ....domain.learning.habits import tallies_of
 from ....domain.learning.importance import (
-    A_CORRECTION,
     A_RISKY_ACTION,
-    A_STANDING_RULE,
     first_parts,
-    points,
 )
-from ....domain.learning.proposals import for_correction
+from ....domain.learning.lessons import VERSION
 from ....domain.learning.signatures import signature_of
 from ....messages.events import BaseEvent, Prompt, ToolFinished, ToolStarted
-from ....messages.learning import AgentEffect, Call, CallStarted, ParsedRule, PromptSeen, ScoredCall
-from ....messages.memories import Draft, Outcome, Role
-from ..handlers import Transaction
+from ....messages.learning import (
+    AgentEffect,
+    Call,
+    CallStarted,
+    Cause,
+    MarkDerived,
+    MergeFailures,
+    PromptSeen,
+    Reassess,
+    ScoredCall,
+    Tally,
+)
+from ....messages.memories import Outcome, Role
+from ..handlers import Transaction, handle, handles
 from ..store import Store
 from .recorder import FailureRecorder
 from .sessions import StepRow
 
+_SECOND_REPORT = "a second report of one call"
 # A transcript and a hook can name one call differently, and stamp it a little apart.
 _SAME_CALL_SECONDS = 60
 # A sender that gives no times has its prompt stamped on arrival, which may be after the call.
@@ -36,7 +46,7 @@ def record_step(tx: Transaction, event: BaseEvent, effect: AgentEffect) -> Outco
     recorder = FailureRecorder(tx)
     match effect:
         case PromptSeen():
-            return _record_prompt(recorder, event, effect)
+            return _record_prompt(recorder, event)
         case CallStarted():
             assert isinstance(event, ToolStarted)
             return _record_start(recorder, event, effect)
@@ -47,48 +57,15 @@ def record_step(tx: Transaction, event: BaseEvent, effect: AgentEffect) -> Outco
             assert_never(effect)
 
 
-def _record_prompt(recorder: FailureRecorder, event: BaseEvent, said: PromptSeen) -> Outcome:
+def _record_prompt(recorder: FailureRecorder, event: BaseEvent) -> Outcome:
     assert isinstance(event, Prompt)
     store = recorder.store
     step = _step_of(event, "intent", event.text.strip())
-    # A hook and a transcript can each report the same prompt, under different ids.
-    is_repeat = event.session and store.sessions.halves(step, "intent")
     store.sessions.add(step)
     for outcome in store.sessions.learned_since(step.session, step.at - _LATE_PROMPT_SECONDS):
         _link_chain(store, outcome.memory or "", outcome)
     _record_blocked_calls(recorder, step)
-    if is_repeat and said.lessons:
-        return Outcome(event.key, "observed", "this session has said the same before")
-    outcomes = [_store_rule(recorder, event, rule) for rule in said.lessons]
-    stored = (outcome for outcome in outcomes if outcome.memory)
-    plain = Outcome(event.key, "observed", "an intent, kept for its chain")
-    return next(stored, None) or next(iter(outcomes), plain)
-
-
-def _store_rule(recorder: FailureRecorder, event: Prompt, rule: ParsedRule) -> Outcome:
-    is_correction = rule.kind == "correction"
-    parts = A_CORRECTION if is_correction else A_STANDING_RULE
-    score, least = recorder.score(parts), recorder.settings.gate.min_importance
-    if score < least:
-        return Outcome(event.key, "rejected", f"importance {score} is under {least}", None, score)
-    draft = Draft(
-        kind=rule.kind,
-        text=rule.text,
-        source="hook",
-        created_at=event.time,
-        importance=score,
-        importance_parts=points(parts, recorder.settings.importance),
-        event=event.id,
-        project=event.project,
-        session=event.session,
-    )
-    memory = recorder.add(draft)
-    recorder.store.events.link(memory, "intent", event.key)
-    if is_correction:
-        proposal = for_correction(memory, rule, event.project, score)
-        recorder.store.proposals.offer(proposal, recorder.now)
-    reason = "a correction" if is_correction else "a standing rule or decision"
-    return Outcome(event.key, "stored", reason, memory, score)
+    return Outcome(event.key, "observed", "an intent, kept for its chain")
 
 
 def _record_start(recorder: FailureRecorder, event: ToolStarted, started: CallStarted) -> Outcome:
@@ -103,7 +80,11 @@ def _record_start(recorder: FailureRecorder, event: ToolStarted, started: CallSt
                 store.memories.update(known.id, project=event.project)
             result = store.sessions.call(outcome.event)
             if isinstance(result, ToolFinished) and not result.input:
-                recorder.reword(known, _scored(started.call, result))
+                scored = _scored(started.call, result)
+                if scored.finding.signature:
+                    recorder.reword(known, result, scored)
+                else:
+                    recorder.withdraw(known.id)
     if started.hazard:
         reason = f"a risky action began: {started.hazard}"
         return Outcome(event.key, "observed", reason, None, recorder.score(A_RISKY_ACTION))
@@ -121,7 +102,9 @@ def _record_result(recorder: FailureRecorder, event: ToolFinished, scored: Score
     step = step._replace(
         failed=finding.failed,
         is_sure=event.ok is not None or event.exit_code is not None,
-        matters=finding.nature != "success" or is_a_step(scored.call),
+        matters=finding.nature != "success"
+        or is_a_step(scored.call)
+        or store.sessions.follows_a_failure(step),
     )
     for action in store.sessions.halves(step, "action")[:1]:
         if action.memory:  # it was recorded as blocked, but was only slow
@@ -130,17 +113,68 @@ def _record_result(recorder: FailureRecorder, event: ToolFinished, scored: Score
     if other := _other_report(recorder, step):
         if other.is_sure or (other.memory and finding.signature):
             store.sessions.add(other._replace(is_sure=True))
-            return Outcome(event.key, "observed", "a second report of one call", other.memory)
+            return Outcome(event.key, "observed", _SECOND_REPORT, other.memory)
         store.sessions.drop(other.event)
         if other.memory:
             recorder.withdraw(other.memory)
 
+    return _admit(recorder, event, scored, step)
+
+
+def _admit(
+    recorder: FailureRecorder, event: ToolFinished, scored: ScoredCall, step: StepRow
+) -> Outcome:
+    store = recorder.store
     outcome = recorder.admit(event, scored)
     step = step._replace(memory=outcome.memory)
     store.sessions.add(step)
     if outcome.verdict == "stored" and outcome.memory:
         _link_chain(store, outcome.memory, step)
+    _tally(store, event, scored, step)
     return outcome
+
+
+def _tally(store: Store, event: ToolFinished, scored: ScoredCall, step: StepRow) -> None:
+    if step.matters:
+        branch = Tally("branch", event.branch or "")
+        store.tallies.add(event, step.session, [branch, *tallies_of(scored.call, scored.finding)])
+
+
+@handles(Reassess)
+def _reassess(tx: Transaction, change: Reassess) -> None:
+    """A memory keeps its id whatever the new reading is, unless it proves to repeat another."""
+    store, recorder, event, scored = tx.store, FailureRecorder(tx), change.event, change.scored
+    finding, earlier = scored.finding, store.events.earlier(event.key)
+    if not earlier or not store.sessions.is_kept(event.key):
+        return  # it was forgotten since the learner read it
+    step = _step_of(event, "outcome", scored.call.command, event.invocation)
+    step = step._replace(failed=finding.failed, matters=finding.failed or is_a_step(scored.call))
+    known = store.failures.get(earlier.outcome.memory or "")
+    same = store.failures.by_key(event.project, [finding.signature], 2)
+    _tally(store, event, scored, step)
+    if known and known.event == event.key:
+        if known.derived < VERSION:
+            store.failures.drop_keys(known.id)
+            recorder.reword(known, event, scored)
+        for other in (other for other in same if other.id != known.id):
+            older, newer = sorted((known, other), key=lambda one: one.seq)
+            handle(tx, MergeFailures(older.id, newer.id))
+            break
+    elif finding.signature and earlier.outcome.reason != _SECOND_REPORT:
+        if known and known.occurrences > 1 and known.id not in (other.id for other in same):
+            recorder.withdraw(known.id)  # older rules counted another error into it
+        elif earlier.outcome.memory:
+            return
+        store.results.set_outcome(_admit(recorder, event, scored, step))
+
+
+@handles(MarkDerived)
+def _mark_derived(tx: Transaction, change: MarkDerived) -> None:
+    for known in filter(None, map(tx.store.failures.get, change.memories)):
+        if known.derived < VERSION:  # its event is gone, or never had a result
+            cause: Cause = "near miss" if known.parts.severity == 1 else known.cause
+            tx.store.failures.set(known.id, derived=VERSION, cause=cause)
+            FailureRecorder(tx).rescore(known.id)
 
 
 def _record_blocked_calls(recorder: FailureRecorder, prompt: StepRow) -> None:

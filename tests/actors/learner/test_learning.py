@@ -83,10 +83,12 @@ async def test_a_failure_rises_with_each_repeat_and_with_its_fix(service):
 
 
 async def test_weights_and_threshold_are_settings(riffle_home, autojump_clock):
-    settings = {"importance": {"severity": 5}, "gate": {"min_importance": 60}}
+    settings = {"importance": {"severity": 5}, "gate": {"min_importance": 62}}
     async with open_service(riffle_home, settings) as service:
-        test, deploy = await service.inject(ran("pytest", NO_YAML), ran("make deploy", "error: x"))
-    assert (test["verdict"], test["importance"]) == ("rejected", 49)
+        test, deploy = await service.inject(
+            ran("pytest", "FAILED t.py::a"), ran("make deploy", "error: x")
+        )
+    assert (test["verdict"], test["importance"]) == ("rejected", 53)
     assert deploy["verdict"] == "stored"
 
 
@@ -281,18 +283,18 @@ async def test_failures_that_mean_the_same_are_folded_and_look_alikes_are_not(
     assert (again["verdict"], again["memory"]) == ("counted", first["memory"])
 
 
-async def test_a_session_starts_with_its_projects_rules_and_gravest_failures(service):
+async def test_a_session_starts_with_its_projects_rules_and_lessons(service):
     rules = (prompt(f"never use library{n} in the checkout service") for n in range(60))
     await service.inject(
         prompt("use pip instead of uv"),
         *rules,
         prompt("use uv instead of pip"),
-        ran("git push -f", "error: denied"),
+        ran("make check", NO_RULE),
         prompt("use yarn, not npm", cwd="/srv/blog"),
     )
     text = (await advice(service, event("session_started", "new"))).text
     assert "use uv instead of pip" in text
-    assert "git push -f" in text
+    assert "make check" in text
     assert "yarn" not in text
     assert "use pip" not in text
     assert 500 < token_bound(text) <= 600

@@ -1,5 +1,4 @@
 import pytest
-from msgspec.structs import replace
 
 from riffle.domain.learning.fixes import Step, latest_fix
 from riffle.domain.learning.relatedness import failure_of
@@ -9,18 +8,18 @@ NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
 FAILED = "FAILED tests/test_a.py::test_total - assert 1 == 2"
 
 
-def step(command, error=None):
+def step(seq, command, error=None):
     edited = (command[5:],) if command.startswith("edit ") else ()
-    call = Call("Bash", command, shell=not edited, edited=edited)
-    return Step(command, 0, call, failed=error is not None, memory=error)
+    call = Call("Bash", command, shell=not edited, cwd="/srv/shop", edited=edited)
+    return Step(str(seq), seq, call, failed=error is not None, memory=error, output=error or "")
 
 
 def fix(command, error, *later):
-    first = step(command, error)
-    steps = [step(*one) if isinstance(one, tuple) else step(one) for one in later]
-    failure = failure_of(first.call, error)
-    found = latest_fix([replace(first, event="first"), *steps], {"first": failure})
-    return found and found.text
+    calls = [(command, error), *(one if isinstance(one, tuple) else (one,) for one in later)]
+    steps = [step(seq, *call) for seq, call in enumerate(calls)]
+    same = {one.event: failure_of(one.call, error) for one in steps if one.memory == error}
+    found = latest_fix(steps, same)
+    return (found and found.text) or None
 
 
 @pytest.mark.parametrize(
@@ -93,3 +92,66 @@ def test_edits_on_both_sides_of_a_second_failure_are_one_fix():
 def test_a_change_to_the_file_that_was_run_is_the_fix_once_it_passes():
     later = ("mkdir notes", "chmod +x deploy.sh", "./deploy.sh")
     assert fix("./deploy.sh", "Permission denied", *later) == "chmod +x deploy.sh"
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "worked", "expected"),
+    [
+        (
+            "echo '== lint =='; oxlint --quiet-ok src 2>&1 | tail -5",
+            "error: unexpected argument '--quiet-ok' found",
+            "echo again && oxlint src 2>&1 | tail -5; git status",
+            "oxlint src",
+        ),
+        (
+            "cargo build",
+            "error: could not find `Cargo.toml` in `/srv/shop` or any parent directory",
+            "cd /srv/shop/engine && cargo build 2>&1 | tail",
+            "cd engine && cargo build",
+        ),
+        (
+            "grep -rn total --include=*.rb .",
+            "(eval):1: no matches found: --include=*.rb",
+            "grep -rn total --include='*.rb' . | head",
+            "grep -rn total --include='*.rb' .",
+        ),
+        (
+            "direnv exec . make",
+            "direnv: error .envrc is not trusted. Run `mise trust` to approve it",
+            "git status && mise trust && direnv exec . make",
+            "mise trust",
+        ),
+    ],
+)
+def test_a_fix_is_the_one_command_of_its_line_that_changed(command, error, worked, expected):
+    assert fix(command, error, worked) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "later"),
+    [
+        ("gh api repos/a/b/issues/7", "gh: Not Found (HTTP 404)", "gh api repos/a/b/issues/9"),
+        ("gh api repos/a/b/keys -f k=v", "gh: Not Found (HTTP 404)", "gh api repos/a/b/keys/all"),
+        ("cargo test", "test a ... FAILED", "cargo test -- --skip a"),
+        ("tsc --fast a.ts", "error: unknown option '--fast'", "tsc --fast a.ts 2>/dev/null | wc"),
+        ("git merge a", 'error: no\n(use "git add" to track)', "git add notes.md"),
+    ],
+)
+def test_a_change_that_does_not_answer_the_error_is_no_fix(command, error, later):
+    assert fix(command, error, later) is None
+
+
+def test_the_fix_of_the_next_error_is_not_the_fix_of_this_one():
+    second = ("python app.py", NO_YAML.replace("yaml", "toml"))
+    assert fix("python app.py", NO_YAML, second, "pip install toml", "python app.py") is None
+
+
+def test_a_command_that_gets_as_far_as_its_tests_has_fixed_how_it_was_started():
+    error = "package shop/e2e: build constraints exclude all Go files in /srv/shop/e2e"
+    retry = ("go test -tags e2e ./e2e", "--- FAIL: TestCart (0.1s)")
+    assert fix("go test ./e2e", error, retry) == "go test -tags e2e ./e2e"
+
+
+def test_an_agents_notes_to_itself_are_no_fix():
+    notes = "edit /home/ana/.claude/projects/-srv-shop/memory/MEMORY.md"
+    assert fix("pytest", FAILED, notes, "alembic upgrade head", "pytest") == "alembic upgrade head"

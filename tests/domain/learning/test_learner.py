@@ -27,13 +27,13 @@ EVENTS = [
 
 
 def test_a_transcript_is_learned_from_with_no_store():
-    fix = learn(list(steps_in(EVENTS)), {})[-1]
+    fix = learn(list(steps_in(enumerate(EVENTS, 1))), {})[-1]
     assert (fix.text, fix.unproven_in) == ("pip install pyyaml", None)
 
 
 @pytest.mark.parametrize("cut", range(1, len(EVENTS)))
 def test_it_makes_no_difference_where_a_batch_ends(cut):
-    steps, known = list(steps_in(EVENTS)), {}
+    steps, known = list(steps_in(enumerate(EVENTS, 1))), {}
     first = learn([step for step in steps if step.seq <= cut], {})
     for change in first:
         known[change.memory] = known.get(change.memory, FixState()).after(change)
