@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ...domain.learning import observing
 from ...domain.learning.briefing import Recalled
 from ...domain.learning.calls import call_of, commands_of, hazards_in
+from ...domain.learning.feedback import FADED, has_failed_fix, weight_of
 from ...domain.learning.lessons import LEAST_CHANCE, chance_now, expected_repeats
 from ...domain.learning.likeness import error_key, hazard_keys, likeness_of, topic_of
 from ...domain.learning.purposes import at_work
@@ -25,14 +26,17 @@ _MOST_AT_A_CALL = 3
 
 
 def ranked(store: Store, project: str | None, now: float) -> list[KnownFailure]:
-    """The lessons that hold in a project, from the likeliest to recur."""
+    """The lessons that hold in a project, from the likeliest to recur and to be heeded."""
     times = store.tallies.session_times(project)
+    found = store.failures.lessons(project, _LESSONS_WEIGHED)
+    history = store.deliveries.history([known.id for known in found])
+    weights = {known.id: weight_of(known, history[known.id], now) for known in found}
 
     def worth(known: KnownFailure) -> float:
         since = len(times) - bisect_left(times, known.first_seen or known.created_at)
-        return expected_repeats(known, since, now)
+        return expected_repeats(known, since, now) * weights[known.id]
 
-    lessons = sorted(store.failures.lessons(project, _LESSONS_WEIGHED), key=worth, reverse=True)
+    lessons = sorted((k for k in found if weights[k.id] >= FADED), key=worth, reverse=True)
     # A third flag that one tool lacks says less than the first word about another tool.
     kinds: Counter[tuple[str, str]] = Counter()
     is_more_of_the_same = {}
@@ -107,7 +111,7 @@ def after_call(store: Store, project: str | None, event: ToolFinished) -> list[R
         for known in store.failures.by_key(project, [key], 1):
             is_news = not store.sessions.has_met(event.session or "", known.id)
             is_lesson = chance_now(known, is_news) >= LEAST_CHANCE
-            if known.superseded or (known.useful_fix and is_lesson):
+            if known.superseded or (is_lesson and _fix_to_tell(store, known)):
                 return [recalled(store, known, "the same error", event.branch, finding.text)]
     return []
 
@@ -146,6 +150,17 @@ def fixes(store: Store, project: str, wanted: FindFix, branch: str | None) -> Kn
     return KnownFixes(call.command, reason, shown[:_MOST_AT_A_CALL])
 
 
+def has_faded(store: Store, memory: str, now: float) -> bool:
+    """Whether it is a lesson that was ignored too often, or that no longer holds."""
+    known = store.failures.get(memory)
+    return bool(known and weight_of(known, store.deliveries.history([memory])[memory], now) < FADED)
+
+
+def _fix_to_tell(store: Store, known: KnownFailure) -> str | None:
+    history = store.deliveries.history([known.id])[known.id]
+    return None if has_failed_fix(known, history) else known.useful_fix
+
+
 def _correction_of(store: Store, known: KnownFailure) -> str | None:
     return store.failures.correction_of(known.id) if known.superseded else None
 
@@ -153,7 +168,7 @@ def _correction_of(store: Store, known: KnownFailure) -> str | None:
 def recalled(
     store: Store, known: KnownFailure, reason: str, branch: str | None = None, error: str = ""
 ) -> Recalled:
-    fix = _correction_of(store, known) or known.useful_fix
+    fix = _correction_of(store, known) or _fix_to_tell(store, known)
     summary = known.title or known.command
     line = with_its_fix(summary, known.command, fix and on_branch(fix, branch, error))
     return Recalled(known.id, "failure", line, known.last_seen, known.occurrences, reason=reason)

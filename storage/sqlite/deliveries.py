@@ -1,9 +1,11 @@
 """Agents' sessions, what each was told, and what came of it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import BadInput
+from ...domain.learning.feedback import OpenDelivery, PastDelivery
 from ...messages.deliveries import (
     OUTCOMES,
     AgentSession,
@@ -14,7 +16,7 @@ from ...messages.deliveries import (
     RecordDelivery,
 )
 from ...messages.events import Prompt, SessionEvent, SessionStarted, moment
-from .database import Database
+from .database import AMONG, Database, as_json
 from .handlers import Transaction, handles
 
 OF_AGENTS = "ifnull(host, '') NOT IN ('bash', 'zsh')"
@@ -76,6 +78,29 @@ class Deliveries:
         """When this agent was last told of each memory."""
         query = "SELECT memory, at FROM deliveries WHERE (session, agent) = (?, ?) ORDER BY at"
         return dict(self._db.execute(query, (session, agent)))
+
+    def open_in(self, session: str) -> list[OpenDelivery]:
+        """The failures that a session was told of, and of which nothing final has been seen."""
+        rows = self._db.execute(
+            """SELECT seq, memory, at, evidence, (
+                   SELECT event FROM steps INDEXED BY steps_by_invocation
+                   WHERE (session, invocation, role) = (?1, deliveries.invocation, 'outcome'))
+               FROM deliveries JOIN failures USING (memory)
+               WHERE session = ?1 AND (evidence IS NULL OR evidence = 'fix_tried')""",
+            (session,),
+        )
+        return list(map(OpenDelivery._make, rows))
+
+    def history(self, memories: Sequence[str]) -> defaultdict[str, list[PastDelivery]]:
+        """For each memory, its deliveries that something was seen of, oldest first."""
+        found = defaultdict(list)
+        for memory, *past in self._db.execute(
+            f"""SELECT memory, session, at, evidence FROM deliveries
+                WHERE memory {AMONG} AND evidence IS NOT NULL ORDER BY at""",
+            (as_json(memories),),
+        ):
+            found[memory].append(PastDelivery(*past))
+        return found
 
     def find_session(self, given: str) -> str:
         """The session with this id, or the only one whose id begins so."""

@@ -199,6 +199,20 @@ class Sessions:
             return []
         return [step for seq, row in found if (step := self._step(seq, row))]
 
+    def results_after_deliveries(self, after: int, until: int) -> dict[str, list[Step]]:
+        """By session, the results among these seqs in sessions that have been told something."""
+        found: dict[str, list[Step]] = {}
+        for seq, *row in self._db.execute(
+            f"""SELECT seq, {_COLUMNS} FROM steps NOT INDEXED
+                WHERE seq > ? AND seq <= ? AND role = 'outcome'
+                  AND EXISTS (SELECT 1 FROM deliveries WHERE deliveries.session = steps.session)
+                ORDER BY at""",
+            (after, until),
+        ).fetchall():
+            if step := self._step(seq, StepRow(*row)):
+                found.setdefault(step.session, []).append(step)
+        return found
+
     def start_of(self, outcome: StepRow) -> ToolStarted | ToolFinished | None:
         actions = self.halves(outcome, "action")
         return self.call(actions[0].event) if actions else None
