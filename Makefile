@@ -6,7 +6,7 @@ export DIR
 
 BIN := .venv/bin
 
-.PHONY: run test check benchmarks clean
+.PHONY: run test check fuzz benchmarks clean
 
 # DIR goes through the environment, so that spaces and quotes in it stay text.
 run: .venv/.run
@@ -25,6 +25,11 @@ check: .venv/.dev
 	@mkdir -p .venv/src && ln -sfn ../.. .venv/src/riffle
 	MYPYPATH=.venv/src $(BIN)/mypy -p riffle
 	$(BIN)/lint-imports
+
+# Seconds for each parser. atheris needs Linux or a clang with libFuzzer, so it is an extra of its own.
+SECONDS ?= 60
+fuzz: .venv/.fuzz
+	$(BIN)/python tests/fuzz/run.py $(SECONDS) $(ONLY)
 
 # On a real install: an editable one slows every start of Python, which would flatter the ratios.
 benchmarks: | $(BIN)/python
@@ -45,7 +50,7 @@ $(BIN)/python:
 	@$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/python
+.venv/.test .venv/.dev .venv/.fuzz: .venv/.%: pyproject.toml | $(BIN)/python
 	@echo "Installing Riffle and its $* tools into .venv..."
 	@$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.run .venv/.test

@@ -30,5 +30,5 @@ def test_the_declared_dependencies_are_exactly_those_that_the_source_imports():
         for module in set(imported_modules()) - sys.stdlib_module_names - {"compression"}  # 3.14
     }
     extras = PROJECT["project"]["optional-dependencies"]
-    optional = [each for name in extras.keys() - {"test", "dev"} for each in extras[name]]
+    optional = [each for name in extras.keys() - {"test", "dev", "fuzz"} for each in extras[name]]
     assert used == set(map(normalised, PROJECT["project"]["dependencies"] + optional))
