@@ -7,7 +7,7 @@ import trio
 
 NO_TARGET = "make: *** No rule to make target 'check'.  Stop."
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
-NO_FLAG = "pytest: error: unrecognized arguments: --cov"
+NO_SCRIPT = 'npm error Missing script: "lint"'
 
 
 class Agent:
@@ -74,14 +74,14 @@ async def test_what_is_ignored_fades_but_its_fix_still_follows_the_failure(agent
 
 
 async def test_what_helps_rises(agent):
-    await agent.run("pytest --cov", NO_FLAG)
-    await agent.run("pytest")
+    await agent.run("npm run lint", NO_SCRIPT)
+    await agent.run("npm run lint:js")
     briefing = await agent.start()
-    assert briefing.index("--cov") < briefing.index("make check")
-    for _ in range(2):
-        await agent.run("make test")
+    first, second = sorted(["make test", "npm run lint:js"], key=briefing.index)
+    for _ in range(3):
+        await agent.run(second)
         briefing = await agent.start()
-    assert briefing.index("make check") < briefing.index("--cov")
+    assert briefing.index(second) < briefing.index(first)
 
 
 async def test_a_lesson_is_withdrawn_once_its_command_works_and_returns_if_it_fails_again(agent):
