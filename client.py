@@ -11,7 +11,6 @@ from typing import Any, Literal, cast
 
 from . import __version__
 from .adapters import launch, wire
-from .adapters.projects import project_named
 from .base.errors import BadInput, RiffleError, Unavailable
 from .config import limits
 from .config.home import Home
@@ -120,7 +119,7 @@ class Client:
             "rule": rule,
             "until": until,
             "project": None if global_ else project_argument(project),
-            "cwd": None if global_ else cwd or _working_folder(),
+            "cwd": None if global_ else cwd or working_folder(),
         }
         return self.inject([statement])[0]
 
@@ -162,7 +161,7 @@ class Client:
             min_score=min_score,
             budget=budget,
             explain=explain,
-            cwd=cwd or _working_folder(),
+            cwd=cwd or working_folder(),
             here_only=here_only,
             patience=patience,
             without=without,
@@ -228,7 +227,8 @@ class Client:
         python = None if op == "status" else sys.executable
         timeout = None if op in _NO_TIMEOUT or fields.get("wait") else _ANSWER_SECONDS
         for _ in range(_ATTEMPTS):
-            request = wire.encode_request(fields | {"client": __version__, "python": python}, body)
+            header = {"client": __version__, "python": python, "folder": working_folder()}
+            request = wire.encode_request(fields | header, body)
             try:
                 with self._connection(start=op != "status") as connection:
                     return _exchange(connection, request, timeout)
@@ -291,13 +291,13 @@ class Client:
 
 
 def project_argument(given: PathName | None) -> str | None:
-    """Resolve `--project`: a path, or a repository in the current folder, or else a plain name."""
+    """`--project` as it is sent: a path or a repository here is made absolute, a name is kept."""
     if not given:
         return None
     name = os.fspath(given)
     if name.startswith((".", "~")) or os.path.exists(name if "/" in name else f"{name}/.git"):
         name = os.path.abspath(os.path.expanduser(name))
-    return project_named(name)
+    return name
 
 
 def _exchange(connection: socket.socket, request: bytes, timeout: float | None) -> bytes:
@@ -329,7 +329,7 @@ def _in_batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def _working_folder() -> str | None:
+def working_folder() -> str | None:
     try:
         return os.getcwd()
     except FileNotFoundError:

@@ -36,7 +36,7 @@ TOPOLOGY = (
             "memory",
         ),
         publishes=("hook_counts",),
-        reads=("steps_recorded", "steps_learned"),
+        reads=("steps_recorded", "steps_learned", "projects"),
     ),
     Child(
         name="watcher",
@@ -49,7 +49,8 @@ TOPOLOGY = (
         name="perception",
         run=perception,
         ports=PerceptionPorts,
-        sends_to=("heuristic",),
+        sends_to=("heuristic", "metacognition", "memory"),
+        reads=("projects",),
         follows=("exclusions",),
     ),
     Child(
@@ -74,6 +75,7 @@ TOPOLOGY = (
         ports=TriagePorts,
         sends_to=("metacognition", "memory"),
         follows=("sequence",),
+        reads=("projects",),
         optional=True,
     ),
     Child(
@@ -90,6 +92,7 @@ TOPOLOGY = (
         run=recall,
         ports=RecallPorts,
         sends_to=("embedder", "memory"),
+        reads=("projects",),
         follows=("sequence",),
     ),
     Child(
@@ -116,5 +119,10 @@ TOPOLOGY = (
         sends_to=("memory",),
         optional=True,
     ),
-    Child(name="memory", run=memory, ports=MemoryPorts, publishes=("sequence", "steps_recorded")),
+    Child(
+        name="memory",
+        run=memory,
+        ports=MemoryPorts,
+        publishes=("sequence", "steps_recorded", "projects"),
+    ),
 )

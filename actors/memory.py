@@ -18,6 +18,7 @@ from ..messages.maintenance import Vacuum
 from ..messages.memories import StoreAdvanced
 from ..messages.pipeline import InvalidInput, Judged, Rejection
 from ..messages.ports import Ports
+from ..messages.projects import ProjectMap
 from ..messages.requests import Reply, Request, StoreRequest
 from ..messages.supervision import Insight, InsightUpdate
 from ..messages.triage import Proposal
@@ -36,6 +37,7 @@ _RETRY_SECONDS = (0.05, 0.2, 0.5, 1.0)
 class MemoryPorts(Ports, frozen=True):
     sequence: Latest[StoreAdvanced]
     steps_recorded: Latest[StepsRecorded]
+    projects: Latest[ProjectMap]
 
 
 async def memory(inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
@@ -108,6 +110,7 @@ class _Committer:
             try:
                 result = await self.worker.run(work, now())
             except Outage as outage:
+                self._ports.projects.publish(self.writer.projects)  # readers wait for the first
                 if attempts:  # a single failure may be only another program's brief lock
                     message = f"Nothing can be stored: {outage.cause}."
                     self._inbox.degrade(Insight("store_outage", message, outage.remedy))
@@ -123,6 +126,7 @@ class _Committer:
         self._inbox.post(replace(self._inbox.last_posted(MemoryStatus), memories=summary.memories))
         for stored, draft in summary.added:
             ports.log.info("memory_stored", event_id=draft.event, memory=stored, kind=draft.kind)
+        ports.projects.publish(self.writer.projects)
         ports.steps_recorded.publish(StepsRecorded(summary.newest_step))
         if summary.wakes_followers:
             last = ports.sequence.value

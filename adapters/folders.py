@@ -7,14 +7,18 @@ import re
 import stat
 import struct
 from collections.abc import Container
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from ..base.decoding import decode, is_binary
+from ..domain.projects.paths import parents
 from ..domain.watching.bases import Bases
 from ..domain.watching.file_kinds import MAX_FILE_BYTES, reason_to_reject
 from ..domain.watching.scope import TOOL_MARKERS, UNMARKED, Markers, Scope
 from ..messages.watching import Exclusion, FileKind, Folder, IgnoreFile, Reason
+from . import git
+from .projects import common_directory, git_directory
 
 MARKER_NAMES = frozenset({".git", ".gitignore", ".riffleignore", *TOOL_MARKERS})
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
@@ -81,17 +85,43 @@ def stamp_of(status: os.stat_result) -> int:
 
 def markers_of(folder: str, names: Container[str]) -> Markers:
     """The markers in `folder`, which holds entries with these `names`."""
-    git = f"{folder}/.git"
-    is_work_tree = ".git" in names and (os.path.isfile(git) or os.path.exists(f"{git}/HEAD"))
-    gitignores = _ignore_file(folder, ".git/info/exclude") if is_work_tree else ()
+    marker = f"{folder}/.git"
+    is_work_tree = ".git" in names and (os.path.isfile(marker) or os.path.exists(f"{marker}/HEAD"))
+    exclude = f"{common_directory(folder)}/info/exclude" if is_work_tree else None
+    gitignores = _ignore_file(folder, exclude) if exclude else ()
     gitignores += _ignore_file(folder, ".gitignore") if ".gitignore" in names else ()
     riffleignores = _ignore_file(folder, ".riffleignore") if ".riffleignore" in names else ()
     tool_marker = next((marker for marker in TOOL_MARKERS if marker in names), None)
-    return Markers(is_work_tree, gitignores, riffleignores, None if is_work_tree else tool_marker)
+    if is_work_tree:
+        return Markers(True, gitignores, riffleignores, tracked=_tracked(folder, gitignores))
+    return Markers(False, gitignores, riffleignores, tool_marker)
+
+
+def _tracked(work_tree: str, gitignores: tuple[IgnoreFile, ...]) -> frozenset[str]:
+    try:
+        return _ask_tracked(
+            work_tree, stamp_of(os.stat(f"{git_directory(work_tree)}/index")), gitignores
+        )
+    except OSError:  # nothing has been added yet
+        return frozenset()
+
+
+@lru_cache(maxsize=1024)
+def _ask_tracked(work_tree: str, _index: int, _gitignores: object) -> frozenset[str]:
+    """The files that git tracks although they are ignored, and the folders that lead to them."""
+    try:
+        files = [f"{work_tree}/{name}" for name in git.tracked_but_ignored(work_tree)]
+    except git.GitFailed:
+        return frozenset()
+    return frozenset(files).union(*map(parents, files))
+
+
+forget_tracked = _ask_tracked.cache_clear
+"""Call it when a `.gitignore` below the top of a work tree has changed."""
 
 
 def _ignore_file(folder: str, name: str) -> tuple[IgnoreFile, ...]:
-    path = f"{folder}/{name}"
+    path = os.path.join(folder, name)
     # Git does not follow a link here, but whoever links a `.riffleignore` means to hide things.
     text = read_text(os.path.realpath(path) if name == ".riffleignore" else path)
     return () if isinstance(text, Reason) else (IgnoreFile(path, folder, text),)

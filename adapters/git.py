@@ -2,18 +2,20 @@
 
 A repository's own configuration can name programs: filters, text converters, a file-system
 monitor, a signature checker, a transport for missing objects. Watching a folder must not run
-them, so only `rev-list`, `rev-parse` and `cat-file` are used, which touch neither the index nor
-the work tree, and every transport is forbidden.
+them, so only commands that never read a file's content from the work tree are used, the monitor
+is turned off, and every transport is forbidden.
 """
 
 import hashlib
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..base.decoding import decode
 from ..domain.watching.file_kinds import MAX_FILE_BYTES
+from .projects import git_directory
 
 MAX_COMMITS = 1000
 _TIMEOUT_SECONDS = 20
@@ -53,6 +55,36 @@ def commits_since(folder: str, known: str | None) -> list[Commit]:
         name, time, message = decode(record).split(" ", 2)
         commits.append(Commit(name, int(time or 0), message.strip()))
     return commits[::-1]
+
+
+def remotes(folder: str) -> dict[str, str]:
+    """The URL of each remote by its name, after `insteadOf`. Raises `GitFailed`."""
+    lines = os.fsdecode(_git(folder, "remote", "--verbose"))
+    return dict(re.findall(r"^(\S+)\t(.+) \(fetch\)", lines, re.MULTILINE))
+
+
+def root_commits(folder: str) -> list[str]:
+    """The first commit of `HEAD`. In a shallow clone it is only where the history was cut."""
+    options = ["--max-parents=0", "--first-parent", "--ignore-missing"]
+    return _git(folder, "rev-list", *options, "HEAD", "--").decode().split()
+
+
+def branches(folder: str) -> list[str]:
+    """The names of local and remote branches, without the remote's name."""
+    refs = decode(_git(folder, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"))
+    return re.findall(r"^refs/(?:heads|remotes/[^/]+)/(.+)", refs, re.MULTILINE)
+
+
+def newest_commits(folder: str) -> list[str]:
+    """The hashes of the latest commits on any branch, or in a reflog."""
+    limit = f"--max-count={2 * MAX_COMMITS}"
+    return _git(folder, "rev-list", "--all", "--reflog", limit, "--").decode().split()
+
+
+def tracked_but_ignored(work_tree: str) -> list[str]:
+    """The files that git tracks although an ignore file names them. Raises `GitFailed`."""
+    listed = _git(work_tree, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    return os.fsdecode(listed).split("\0")[:-1]
 
 
 def committed_texts(work_tree: str, paths: Sequence[str]) -> dict[str, str]:
@@ -126,12 +158,8 @@ def _modified_at(path: str) -> int:
 
 def head_stamp(work_tree: str) -> tuple[int, int] | None:
     """A value that changes when `HEAD` moves. It costs no process and no kernel watch."""
-    directory = os.path.join(work_tree, ".git")
+    directory = git_directory(work_tree)
     try:
-        if os.path.isfile(directory):
-            with open(directory, "rb") as pointer:
-                named = pointer.read(4096).removeprefix(b"gitdir:").strip()
-            directory = os.path.join(work_tree, os.fsdecode(named))
         # The directory changes as git drops its lock, which it does after moving the branch.
         reflog = os.path.join(directory, "logs", "HEAD")
         return os.stat(directory).st_mtime_ns, os.path.isfile(reflog) and os.path.getsize(reflog)

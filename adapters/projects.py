@@ -1,11 +1,11 @@
-"""Which project a folder belongs to, read from git's files without running git.
+"""Where the repository of a folder lies, read from git's files without running git.
 
 Hooks import this, so it uses `os` and plain strings.
 """
 
 import os
 
-from ..base.decoding import ascii_lines, escaped
+from ..base.decoding import ascii_lines
 
 
 def work_tree_of(folder: str) -> str | None:
@@ -20,31 +20,43 @@ def work_tree_of(folder: str) -> str | None:
             return None
 
 
-def repository_of(folder: str) -> str | None:
-    """The project that holds `folder`, named by its main work tree, or None outside git."""
-    work_tree = work_tree_of(folder)
-    if work_tree is None:
-        return None
-    directory = os.path.join(work_tree, ".git")
-    if pointer := os.fsdecode(_read(directory)).removeprefix("gitdir:").strip():
-        directory = os.path.join(work_tree, pointer)
-        shared = os.fsdecode(_read(os.path.join(directory, "commondir"))).strip()
-        directory = os.path.realpath(os.path.join(directory, shared))
-    return escaped(directory.removesuffix("/.git"))
+def git_directory(work_tree: str) -> str:
+    """`.git`, or the directory that it points to in a linked worktree or a submodule."""
+    marker = os.path.join(work_tree, ".git")
+    pointer = text_of(marker).removeprefix("gitdir:").strip().replace("\0", "")
+    return os.path.join(work_tree, pointer) if pointer else marker
 
 
-def project_named(name: str) -> str:
-    """The project that a given folder or name stands for."""
-    if not os.path.isabs(name) or "\0" in name:
-        return name
-    return repository_of(name) or escaped(os.path.realpath(name))
+def common_directory(work_tree: str) -> str:
+    """The git directory that all worktrees of a repository share."""
+    directory = git_directory(work_tree)
+    shared = text_of(os.path.join(directory, "commondir")).strip().replace("\0", "")
+    return os.path.realpath(os.path.join(directory, shared))
+
+
+def main_work_tree(work_tree: str) -> str:
+    """The work tree that a linked worktree was added from, or its bare repository."""
+    if not os.path.isfile(os.path.join(git_directory(work_tree), "commondir")):
+        return work_tree
+    return work_tree_for(common_directory(work_tree))
+
+
+def work_tree_for(directory: str) -> str:
+    """The work tree of a git directory, or the directory itself if it is bare."""
+    for line in text_of(os.path.join(directory, "config")).splitlines():
+        key, _, value = line.partition("=")
+        if key.strip() == "worktree":  # a submodule's
+            return os.path.normpath(os.path.join(directory, value.strip().strip('"')))
+    return directory.removesuffix("/.git")
 
 
 def is_turned_off(folder: str) -> bool:
     """Whether a `.riffleignore` at or above `folder`, or its main work tree, holds a lone `*`."""
     if not os.path.isabs(folder) or "\0" in folder:
         return False
-    return any(map(_is_below_a_lone_star, {os.path.realpath(folder), project_named(folder)}))
+    work_tree = work_tree_of(folder)
+    main = [main_work_tree(work_tree)] if work_tree else []
+    return any(map(_is_below_a_lone_star, {os.path.realpath(folder), *main}))
 
 
 def _is_below_a_lone_star(folder: str) -> bool:
@@ -55,6 +67,11 @@ def _is_below_a_lone_star(folder: str) -> bool:
         folder, name = os.path.split(folder)
         if not name:
             return False
+
+
+def text_of(path: str) -> str:
+    """The start of one of git's small files, or nothing if it cannot be read."""
+    return os.fsdecode(_read(path))
 
 
 def _read(path: str) -> bytes:

@@ -16,6 +16,7 @@ TYPE_COLOURS = {
     "conflict": "red",
     "merge": "magenta",
     "exclusion": "yellow",
+    "project": "yellow",
 }
 
 

@@ -292,7 +292,7 @@ class Latest(Generic[T]):
         await self._readers.park()
 
     def publish(self, value: T) -> None:
-        if value != self.value:
+        if value is not self.value and value != self.value:
             self.value = value
             self._readers.unpark_all()
             for mailbox in self._followers:

@@ -16,6 +16,8 @@ class RequestHeader(Struct, frozen=True):
 
     op: str
     client: str = "0"
+    folder: str | None = None
+    """The client's working folder: paths in the reply are shown in its checkout."""
     python: str | None = None
     """Given by a client that would have an older service start again on its own interpreter."""
 

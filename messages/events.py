@@ -15,13 +15,24 @@ Name = Annotated[str, Meta(max_length=limits.NAME_CHARACTERS)]
 PromptOccasion = Literal["prompt", "refusal", "queued", "answer", "command"]
 
 
+class Workspace(Struct, frozen=True, omit_defaults=True):
+    """The folder in which a host was started, and what a transcript records of its repository."""
+
+    folder: Name
+    main: Name | None = None  # the work tree from which this worktree was added
+    remote: Name | None = None
+    branch: Name | None = None
+    commits: tuple[Name, ...] = ()
+
+
 class BaseEvent(Struct, frozen=True, kw_only=True, tag_field="type"):
     """`id` and `at` are optional on the wire. Its source fills them before an event travels."""
 
     id: Name | None = None
     at: datetime | None = None
     session: Name | None = None
-    project: Name | None = None
+    project: Name | None = None  # a folder or a name as it is sent, and the id after perception
+    workspace: Workspace | None = None  # used to find the project, and not stored
 
     @property
     def type(self) -> str:

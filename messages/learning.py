@@ -335,6 +335,7 @@ class FindFix(Request[KnownFixes], frozen=True, tag="fix"):
     cwd: str
     session: str | None = None
     command: str | None = None
+    here: str = ""  # the id of the project at `cwd`, which the gateway fills in
 
 
 RecallQuestion = HandBack | FindFix | PreviewBriefing

@@ -50,6 +50,7 @@ class Import(StoreRequest[dict[str, int]], frozen=True, tag="import"):
     """Take in the records of the export at `path`, all or none."""
 
     path: str
+    cwd: str | None = None  # attached at once, if it is a clone of an imported project
 
 
 class Reindex(StoreRequest[dict[str, int]], frozen=True, tag="reindex"):

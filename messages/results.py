@@ -37,6 +37,7 @@ class MemoryDict(TypedDict):
     title: str | None
     speaker: str | None
     project: str | None
+    project_id: str | None
     session: str | None
     source: Source
     path: str | None

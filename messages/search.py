@@ -33,6 +33,7 @@ class Recall(Request[SearchResult], frozen=True, tag="recall"):
     budget: Limit | None = None
     explain: bool = False
     cwd: str | None = None  # its project comes first
+    here: str | None = None  # the id of that project, which the gateway fills in
     here_only: bool = False  # only the project of `cwd`, global memories and the wiki
     patience: Annotated[float, Meta(ge=0)] = 10  # seconds to wait for the model to load
     without: tuple[str, ...] = ()  # stages of ranking to leave out, to see what they add

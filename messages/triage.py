@@ -10,7 +10,7 @@ from .requests import Request, StoreRequest
 from .rules import RuleScope
 from .supervision import CatchUp, Tick
 
-ItemType = Literal["note", "link", "conflict", "merge", "exclusion"]
+ItemType = Literal["note", "link", "conflict", "merge", "exclusion", "project"]
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
@@ -21,7 +21,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     title: str
     reason: str
     memories: tuple[str, ...] = ()
-    pattern: str | None = None  # for an `exclusion`: the absolute folder
+    pattern: str | None = None  # an `exclusion`'s folder, or the two ids of a `project`
     score: float = 0.5  # from 0 to 1: the best are raised first
 
 

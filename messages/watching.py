@@ -91,6 +91,8 @@ class Folder(Struct, frozen=True):
     is_included: bool = False
     gitignores: tuple[IgnoreFile, ...] = ()
     riffleignores: tuple[IgnoreFile, ...] = ()
+    tracked: frozenset[str] = frozenset()  # what git keeps although it is ignored, with its folders
+    gitignored: Exclusion | None = None  # of a folder that is entered only for such files
 
     def below(self, name: str) -> str:
         return f"/{name}" if self.path == "/" else f"{self.path}/{name}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import trio
 
+from ...adapters.resolver import ProjectResolver
 from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput, DeadLettered
 from ...base.spelling import did_you_mean
@@ -18,6 +19,7 @@ from ...messages.maintenance import Wipe
 from ...messages.memories import Outcome
 from ...messages.pipeline import Arrived, InvalidInput
 from ...messages.ports import Ports, Supervision
+from ...messages.projects import ProjectMap
 from ...messages.requests import StoreRequest
 from ...messages.search import EmbedTexts, Recall
 from ...messages.supervision import CatchUp, Insight, Tick
@@ -42,6 +44,7 @@ class GatewayPorts(Ports, frozen=True):
     memory: Outbox[InvalidInput | StoreRequest[Any]]
     hook_counts: Latest[HookCounts]
     steps_recorded: LatestValue[StepsRecorded]
+    projects: LatestValue[ProjectMap]
     steps_learned: LatestValue[StepsLearned]
 
 
@@ -51,6 +54,7 @@ class EventIntake:
     def __init__(self, inbox: Inbox[Tick], ports: GatewayPorts) -> None:
         self.inbox, self.ports = inbox, ports
         self._parser = Worker()
+        self.resolver = ProjectResolver(ports.projects)
 
     async def inject(self, body: bytes, stream: str, first_line: int) -> list[Outcome | None]:
         """The outcome of each line of `body`, or None for a blank one."""

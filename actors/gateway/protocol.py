@@ -27,6 +27,7 @@ from ...messages.triage import ScrubNotes
 from .connection import ClientGone, Connection
 from .hooks import HookServer
 from .intake import EventIntake
+from .projects import with_ids, with_paths
 from .status import status_of, wait_until_idle
 
 _MOST_CONNECTIONS = 200  # the rest wait in the listener's backlog
@@ -72,7 +73,12 @@ async def _serve(connection: Connection, intake: EventIntake, hooks: HookServer)
             return await _reply(connection, status=1, error="restarting", restarting=True)
         if header.op not in _DECODERS:
             raise BadInput(f"Riffle {__version__} has no request {header.op[:40]!r}")
-        body = await _answer(parse_json(line, _DECODERS[header.op]), connection, intake, hooks)
+        request = parse_json(line, _DECODERS[header.op])
+        answer = await _answer(await with_ids(request, intake.resolver), connection, intake, hooks)
+        if not isinstance(answer, bytes):
+            folders = [header.folder, *(getattr(request, f, None) for f in ("cwd", "project"))]
+            answer = _ENCODER.encode(await with_paths(answer, folders, intake.resolver))
+        body = answer
     except RiffleError as error:
         await _reply(connection, status=error.status, error=str(error))
     except ClientGone:
@@ -91,7 +97,8 @@ async def _reply(connection: Connection, body: bytes = b"", **header: object) ->
 
 async def _answer(
     request: Request[Any], connection: Connection, intake: EventIntake, hooks: HookServer
-) -> bytes:
+) -> object:
+    """The reply, or its bytes where it names no project."""
     async with background() as watchers:
         if request.owner != "recall":
             watchers.start_soon(_refuse_in_an_outage, intake)
@@ -116,7 +123,7 @@ async def _answer(
             case _:
                 intake.inbox.count(1)
                 owner = getattr(intake.ports, request.owner)
-                return _ENCODER.encode(await owner.ask(request))
+                return await owner.ask(request)
 
 
 async def _forget(request: Forget, intake: EventIntake) -> tuple[str, ...]:

@@ -6,13 +6,15 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
-from ...adapters.projects import is_turned_off, project_named, repository_of
+from ...adapters.projects import is_turned_off
+from ...adapters.resolver import ProjectResolver
 from ...adapters.runtime import Worker
 from ...domain.learning.observing import head_and_tail, read_result, read_start
 from ...domain.rules.own_words import typed_words
 from ...domain.rules.parsing import rules_in
 from ...domain.text.redaction import redact
-from ...messages.channels import Inbox, Outbox
+from ...domain.watching.insights import repository_unreadable
+from ...messages.channels import Inbox, LatestValue, Outbox
 from ...messages.events import (
     AgentEvent,
     Event,
@@ -27,6 +29,8 @@ from ...messages.events import (
 from ...messages.learning import AgentFacts, PromptSeen
 from ...messages.pipeline import Arrived, Facts, Observed, Rejection
 from ...messages.ports import Ports
+from ...messages.projects import ProjectMap, ProjectQuestion, SessionFolder
+from ...messages.supervision import InsightCleared, InsightUpdate
 from ...messages.watching import Exclusions, FileEvent
 from .files import FileReader
 
@@ -36,14 +40,18 @@ _TURNED_OFF = Rejection("a .riffleignore turns this project off", is_recorded=Fa
 
 class PerceptionPorts(Ports, frozen=True):
     heuristic: Outbox[Observed]
+    metacognition: Outbox[InsightUpdate]
+    memory: Outbox[ProjectQuestion]
+    projects: LatestValue[ProjectMap]
     exclusions_at_start: Exclusions
 
 
 async def perception(inbox: Inbox[Arrived | Exclusions], ports: PerceptionPorts) -> None:
     worker = Worker()
     files = await worker.run(FileReader, ports.home, ports.settings, ports.exclusions_at_start)
+    projects = _ProjectStamper(ports)
     while batch := await inbox.batch():
-        observed = await worker.run(_observe_all, batch, files, ports)
+        observed = await projects.stamp(await worker.run(_observe_all, batch, files, ports))
         for one in observed:
             ports.log.debug("event_observed", event_id=one.event.id, project=one.event.project)
         await ports.heuristic.send_all(observed)
@@ -75,39 +83,69 @@ def _observe_all(
     return observed
 
 
+class _ProjectStamper:
+    """Replaces the folder or name that an event came with by the id of its project."""
+
+    def __init__(self, ports: PerceptionPorts) -> None:
+        self._resolver = ProjectResolver(
+            ports.projects, ports.memory, lambda session: ports.memory.ask(SessionFolder(session))
+        )
+        self._metacognition = ports.metacognition
+        self._unreadable: dict[str, str] = {}
+
+    async def stamp(self, batch: list[Observed]) -> list[Observed]:
+        found: dict[object, str | None] = {}
+        for index, one in enumerate(batch):
+            event, cwd = one.event, getattr(one.event, "cwd", None)
+            if not (event.project or cwd or event.workspace):
+                continue
+            place = event.project, cwd, event.session, event.workspace, type(event)
+            project = None
+            # What is not captured must not leave even a project behind.
+            if not isinstance(one.facts, Rejection) or one.facts.is_recorded:
+                if place not in found:
+                    found[place], checkout = await self._resolver.of_event(event)
+                    if checkout:
+                        await self._report(checkout.path, checkout.problem)
+                project = found[place]
+            batch[index] = replace(one, event=replace(event, project=project, workspace=None))
+        return batch
+
+    async def _report(self, folder: str, problem: str | None) -> None:
+        if problem != self._unreadable.pop(folder, None):
+            insight = repository_unreadable(folder, problem or "")
+            cleared = InsightCleared(insight.type, insight.key)
+            await self._metacognition.send(insight if problem else cleared)
+        if problem:
+            self._unreadable[folder] = problem
+
+
 class _BatchReader:
     """Reads one batch of events. Disk look-ups are cached for that batch only."""
 
     def __init__(self, files: FileReader, is_paused: bool) -> None:
         self._files, self._is_paused = files, is_paused
-        self._named = cache(project_named)
-        self._repository = cache(repository_of)
         self._is_turned_off = cache(is_turned_off)
 
     def read(self, event: Event | FileEvent) -> tuple[Event | FileEvent, Facts]:
         if isinstance(event, FileEvent):
             return (event, _PAUSED) if self._is_paused else self._files.read(event)
         if isinstance(event, AgentEvent):
-            project = self._project(event.project or event.cwd)
-            event, facts = _read_agent_event(replace(event, project=project))
-            return event, self._refusal(event.cwd, project) or facts
+            event, facts = _read_agent_event(event)
+            start = event.workspace.folder if event.workspace else None
+            return event, self._refusal(event.cwd, event.project, start) or facts
         match event:
             case Statement():
-                here = self._repository(event.cwd) if event.cwd else None
-                project = self._project(event.project) or here
-                refusal = self._refusal(event.cwd, project) if event.source == "hook" else None
-                return replace(event, text=redact(event.text), project=project), refusal
+                is_hook = event.source == "hook"
+                refusal = self._refusal(event.cwd, event.project) if is_hook else None
+                return replace(event, text=redact(event.text)), refusal
             case Turn():
-                project = self._project(event.project)
-                turn = replace(event, text=redact(event.text), project=project)
+                turn, project = replace(event, text=redact(event.text)), event.project
                 return turn, _TURNED_OFF if project and self._is_turned_off(project) else None
             case Fault():
                 return event, None
             case _:
                 assert_never(event)
-
-    def _project(self, given: str | None) -> str | None:
-        return self._named(given) if given else None
 
     def _refusal(self, *folders: str | None) -> Rejection | None:
         if self._is_paused:

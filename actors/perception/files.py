@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from ...adapters import git
 from ...adapters.folders import Locator, read_content, unescaped
-from ...adapters.projects import project_named, repository_of
 from ...adapters.scope_builder import ScopeBuilder
 from ...base.decoding import escaped
 from ...config.home import Home
@@ -60,7 +59,6 @@ class FileReader:
         """Clear the caches of what was read from the disk."""
         self._batch = batch
         self._locate = cache(Locator(self._scope).locate)
-        self._repository = cache(repository_of)
         self._read = cache(read_content)
         self._committed = cache(self._committed_in)
         self._written_by_git = cache(self._written_by_git_in)
@@ -112,9 +110,9 @@ class FileReader:
     def _project_of(self, event: FileChanged, observation: FileObservation) -> str | None:
         folder = observation.folder
         if event.project:
-            return project_named(event.project)
+            return event.project
         if folder.work_tree:
-            return self._repository(folder.work_tree)
+            return escaped(folder.work_tree)
         return (
             escaped(folder.project)
             if folder.project and observation.kind is FileKind.SOURCE

@@ -7,11 +7,12 @@ import trio
 
 from ...adapters.runtime import background
 from ...base.errors import RiffleError
-from ...messages.channels import Inbox, LossyOutbox, Outbox
+from ...messages.channels import Inbox, LatestValue, LossyOutbox, Outbox
 from ...messages.deliveries import PreviewBriefing, RecordDelivery
 from ...messages.learning import FindFix, HandBack, RecallQuestion
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
+from ...messages.projects import ProjectMap
 from ...messages.search import EmbedQuery, KnownWords, Recall
 from .context import ContextBuilder
 from .search import Search
@@ -20,12 +21,13 @@ from .search import Search
 class RecallPorts(Ports, frozen=True):
     embedder: Outbox[EmbedQuery | KnownWords]
     memory: Outbox[RecordDelivery]
+    projects: LatestValue[ProjectMap]
 
 
 async def recall(inbox: Inbox[Recall | RecallQuestion | StoreAdvanced], ports: RecallPorts) -> None:
     memory = LossyOutbox(ports.memory)
     search = Search(ports.home.database, ports.embedder, ports.settings.model)
-    context = ContextBuilder(ports.home.database, search, memory, ports.settings)
+    context = ContextBuilder(ports.home.database, search, memory, ports.projects, ports.settings)
 
     async def serve(mail: Recall | RecallQuestion | StoreAdvanced) -> None:
         if isinstance(mail, StoreAdvanced):

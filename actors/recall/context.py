@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...adapters import runtime
 from ...adapters.branches import branch_of
 from ...adapters.instructions import read_instructions
-from ...adapters.projects import project_named
+from ...adapters.resolver import ProjectResolver
 from ...config.settings import Settings
 from ...domain.learning.briefing import Briefing, Recalled, briefing
 from ...domain.rules.instructions import Instructions
@@ -18,7 +18,7 @@ from ...domain.search.excerpts import excerpt
 from ...domain.text.length import token_bound
 from ...domain.text.redaction import redact
 from ...domain.text.shape import ill_shaped, only_steers, own_words
-from ...messages.channels import LossyOutbox
+from ...messages.channels import LatestValue, LossyOutbox
 from ...messages.deliveries import (
     BriefingPreview,
     Occasion,
@@ -36,6 +36,7 @@ from ...messages.events import (
     moment,
 )
 from ...messages.learning import FindFix, HandBack, HookContext, KnownFixes
+from ...messages.projects import ProjectMap
 from ...messages.search import Hit, Recall
 from ...storage.sqlite.deliveries import ContextTimes
 from ...storage.sqlite.reader import StoreReader
@@ -66,23 +67,28 @@ class ContextBuilder:
     """
 
     def __init__(
-        self, database: str, search: Search, memory: LossyOutbox[RecordDelivery], settings: Settings
+        self,
+        database: str,
+        search: Search,
+        memory: LossyOutbox[RecordDelivery],
+        projects: LatestValue[ProjectMap],
+        settings: Settings,
     ) -> None:
         self._search, self._memory, self._settings = search, memory, settings
         self._reader, self._worker = StoreReader(database), runtime.Worker(gives_way=False)
         self._contexts = AgentContexts()
+        self._resolver = ProjectResolver(
+            projects, start_of=lambda id: self._read(lambda store: store.projects.start_of(id))
+        )
 
     async def find_fix(self, request: FindFix) -> KnownFixes:
         return await self._read(
-            lambda store: lessons.fixes(
-                store, project_named(request.cwd), request, branch_of(request.cwd)
-            )
+            lambda store: lessons.fixes(store, request.here, request, branch_of(request.cwd))
         )
 
     async def hand_back(self, request: HandBack) -> None:
         event, context = request.event, self._contexts.of(request.event)
-        if place := event.project or event.cwd:
-            event = replace(event, project=await self._worker.run(project_named, place))
+        event = replace(event, project=(await self._resolver.of_event(event))[0])
         if trio.current_time() > request.deadline:
             return request.reply.answer(None)
         if session := event.session:
@@ -164,10 +170,10 @@ class ContextBuilder:
 
     async def _recalled(self, event: AgentEvent) -> tuple[list[Recalled], set[str]]:
         """What fits the occasion, best first, and which of it is cause to ask the person."""
-        place = event.project or event.cwd
-        project = await self._worker.run(project_named, place) if place else None
+        project = event.project
         now = runtime.now()
-        files = await self._worker.run(read_instructions, event.cwd or place, event.host)
+        folder = event.cwd or await self._read(lambda s: s.projects.folder_of(project))
+        files = await self._worker.run(read_instructions, folder, event.host)
         match event:
             case SessionStarted():
                 found = await self._read(
@@ -193,7 +199,7 @@ class ContextBuilder:
         if not query:
             return []
         wanted = Recall(
-            query, _HITS_WEIGHED, min_score=_LEAST_SCORE, cwd=project, here_only=True, patience=0
+            query, _HITS_WEIGHED, min_score=_LEAST_SCORE, here=project, here_only=True, patience=0
         )
         hits = (await self._search.search(wanted)).hits
         fresh = [

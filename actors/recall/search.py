@@ -7,7 +7,6 @@ import trio
 
 from ...adapters import runtime
 from ...adapters.allocator import release_free_memory
-from ...adapters.projects import project_named
 from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
 from ...config.settings import ModelSettings
@@ -101,7 +100,7 @@ class Search:
         return False
 
     def _parse(self, request: Recall, now: float) -> tuple[SearchScope, Query, list[str]]:
-        scope = SearchScope(request.project, request.kind, _project_at(request), request.here_only)
+        scope = SearchScope(request.project, request.kind, request.here, request.here_only)
         return scope, *self._searcher.read(request.query, scope, now)
 
     async def _spellings(self, unknown: list[str], patience: float) -> dict[str, str]:
@@ -129,8 +128,3 @@ def _check(request: Recall) -> None:
         raise BadInput("the query is empty; say what to look for")
     for stage in set(request.without) - {*STAGES, "variety"}:
         raise BadInput(f"ranking has no stage {stage[:40]!r}{did_you_mean(stage, STAGES)}")
-
-
-def _project_at(request: Recall) -> str | None:
-    """Outside git, a folder is the project of what agents did in it."""
-    return project_named(request.cwd) if request.cwd else None

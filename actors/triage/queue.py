@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import assert_never
 
 import msgspec
+from msgspec.structs import replace
 
+from ...adapters.resolver import ProjectResolver
 from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput
 from ...base.times import DAY
 from ...domain.text.redaction import redact
 from ...domain.triage.item_text import filename_of, text_of
 from ...domain.triage.items import EFFECTS, as_it_stands, evidence_of, pending_item_of
-from ...messages.channels import Inbox, Outbox
+from ...messages.channels import Inbox, LatestValue, Outbox
 from ...messages.events import moment
 from ...messages.health import TriageStatus
 from ...messages.memories import Memory
 from ...messages.ports import Ports
+from ...messages.projects import ProjectMap, ProjectQuestion
 from ...messages.rules import RecordFileClashes, RulesByProject
 from ...messages.supervision import Insight, InsightCleared, InsightUpdate
 from ...messages.triage import (
@@ -61,7 +64,9 @@ class TriagePorts(Ports, frozen=True):
         | IndexedPages
         | IndexPages
         | WithdrawMemories
+        | ProjectQuestion
     ]
+    projects: LatestValue[ProjectMap]
     metacognition: Outbox[InsightUpdate]
 
 
@@ -72,6 +77,7 @@ class ReviewQueue:
         self._inbox, self._ports, self._limits = inbox, ports, ports.settings.triage
         self._run = Worker().run
         self._queue = BrainFolder(Path(ports.home.brain))
+        self._resolver = ProjectResolver(ports.projects, ports.memory)
         self._wiki: Wiki | None = None
         self._clashes = ClashFinder()
         self._stale: int | None = None
@@ -97,7 +103,8 @@ class ReviewQueue:
         for candidate in await self._ports.memory.ask(BestCandidates(room)):
             proposal = candidate.proposal
             if candidate.fingerprint not in written:
-                text = await self._run(text_of, candidate, _timestamp(now()))
+                known = await self._resolver.known()
+                text = await self._run(text_of, candidate, _timestamp(now()), known)
                 await self._run(self._queue.add, filename_of(proposal), text)
                 self._inbox.post(TriageStatus(await self._run(self._queue.count)))
             await self._ports.memory.ask(MarkRaised(proposal.key, candidate.fingerprint))
@@ -221,6 +228,10 @@ class ReviewQueue:
         changed, removed = await self._run(self._wiki.changed), []
         for start in range(0, len(changed), _PAGES_PER_BATCH):
             pages = await self._run(self._wiki.read, changed[start : start + _PAGES_PER_BATCH])
+            named = {draft.project for drafts in pages.values() for draft in drafts}
+            ids = {one: one and await self._resolver.of_argument(one) for one in named}
+            for drafts in pages.values():
+                drafts[:] = [replace(draft, project=ids[draft.project]) for draft in drafts]
             removed += await self._ports.memory.ask(IndexPages(pages))
             self._wiki.mark_indexed(pages)
         return removed

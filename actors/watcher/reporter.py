@@ -12,8 +12,9 @@ from contextlib import suppress
 import trio
 
 from ...adapters import git
-from ...adapters.projects import is_turned_off, repository_of
+from ...adapters.projects import is_turned_off, main_work_tree
 from ...adapters.runtime import Worker, now
+from ...base.decoding import escaped
 from ...base.errors import RiffleError
 from ...domain.text.redaction import redact
 from ...domain.watching import insights
@@ -145,12 +146,12 @@ def _arrival(observation: FileObservation, at: float) -> Arrived:
 def _commits_of(folder: Folder, known: str | None, at: float) -> list[CommitSeen]:
     if is_turned_off(folder.path):
         return []
-    project = repository_of(folder.path)
+    project = escaped(main_work_tree(folder.work_tree or folder.path))
     return [
         CommitSeen(
             id=_id_of(commit, project),
             at=moment(min(max(commit.time, 0), at)),
-            project=project,
+            project=escaped(folder.work_tree or folder.path),
             name=commit.name,
             message=commit.message,
             folder=folder,

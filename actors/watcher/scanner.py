@@ -134,6 +134,8 @@ class Scanner:
             folder = repositories[path]
             stamp = git.head_stamp(folder.work_tree or path), folder.riffleignores
             if self._heads.get(path) != stamp:
+                if path in self._heads:  # git may track other files now
+                    self.tree.plan(path, POLL)
                 self._heads[path] = stamp
                 moved.append(folder)
         return moved
@@ -142,10 +144,12 @@ class Scanner:
         """A file that never stops changing must not keep `status --wait` waiting for ever."""
         if self._is_flushing:
             self._is_flushing, self._awaited_until = False, self.changes.drained_by(now)
-        return self.changes.has_work or now < self._awaited_until
+        return self.changes.has_work or self.tree.is_walking or now < self._awaited_until
 
     def _next_step(self, now: float) -> float:
         awaited = self._awaited_until if now < self._awaited_until else math.inf
+        if self.tree.is_walking:
+            return now
         return min(self.changes.deadline, self._next_poll(), self._next_root_check(), awaited)
 
     def _next_poll(self) -> float:

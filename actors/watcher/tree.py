@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...adapters.folders import MARKER_NAMES, Locator, markers_of, stamp_of, volume_of
+from ...adapters.folders import (
+    MARKER_NAMES,
+    Locator,
+    forget_tracked,
+    markers_of,
+    stamp_of,
+    volume_of,
+)
 from ...adapters.notification import Notifier
 from ...domain.watching.scope import Scope
 from ...messages.watching import Change, FileKind, FileObservation, FileStamp, Folder
@@ -89,6 +96,9 @@ class Tree:
             return
         if name in MARKER_NAMES:
             self.plan(above, POLL)
+        if name == ".gitignore" and (work_tree := directory.folder.work_tree) in self.directories:
+            forget_tracked()
+            self.plan(work_tree, POLL)
         try:
             status = os.lstat(path)
         except OSError:

@@ -29,7 +29,7 @@ class Skipped:
 def records(path: Path) -> Iterator[tuple[int, Fields | Skipped]]:
     """Each record with its line number. The file is streamed, however large it is."""
     try:
-        for number, line in enumerate(_lines(path), 1):
+        for number, line in enumerate(lines_of(path), 1):
             if len(line) > limits.LINE_BYTES:
                 yield number, Skipped(number, "it is over the limit of 16 MB")
             elif line.strip():
@@ -69,7 +69,7 @@ def last_records(path: str, size: int) -> Iterator[Fields]:
             continue
 
 
-def _lines(path: Path) -> Iterator[bytes]:
+def lines_of(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         start = os.pread(file.fileno(), 4, 0)
         if not start.startswith((_GZIP, _ZSTANDARD)):

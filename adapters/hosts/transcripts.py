@@ -17,6 +17,7 @@ from .fields import Fields, Unreadable
 from .gemini_transcript import GeminiTranscript
 from .opencode_transcript import OpenCodeTranscript, database_records, folder_records
 from .records import Skipped, document, records
+from .workspaces import with_workspace
 
 _READERS = (ClaudeCodeTranscript, CodexTranscript, GeminiTranscript, OpenCodeTranscript)
 _TRANSCRIPT_NAME = re.compile(r".*\.jsonl(?:\.gz|\.zst)?|(?:session-|ses_).*\.json|opencode.*\.db")
@@ -52,7 +53,7 @@ def find(paths: Iterable[Path]) -> list[Path]:
 def events_in(path: Path) -> Iterator[AgentEvent | Turn | Skipped]:
     """The events of one transcript in order, whichever host wrote it."""
     try:
-        yield from _events_in(path)
+        yield from with_workspace(path, _events_in(path))
     except OSError as error:
         yield Skipped(0, error.strerror or "it cannot be read")
     except Unreadable as error:

@@ -5,7 +5,10 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from posixpath import basename
 
+from msgspec.structs import replace
+
 from ...messages.memories import Memory
+from ...messages.projects import ProjectMap
 from ...messages.triage import Proposal, ProposalCandidate
 from ..text import frontmatter
 from ..text.length import one_line, truncate
@@ -28,6 +31,7 @@ MAX_QUOTED = 1500
 MAX_QUOTATIONS = 12
 FORGOTTEN = "[forgotten]"
 
+_NO_PROJECTS = ProjectMap()
 _GENERATED_FIELDS = (
     "riffle",
     "type",
@@ -36,6 +40,7 @@ _GENERATED_FIELDS = (
     "memories",
     "pattern",
     "project",
+    "project_id",
     "kept",
 )
 _GENERATED_TEXT = re.compile(r"\A(`{3,})text\n.*?\n\1$|^(?:Fix|Project): [^\n]*", re.M | re.S)
@@ -49,9 +54,16 @@ def filename_of(proposal: Proposal) -> str:
     return f"{slug if len(slug) <= 48 else slug[:49].rpartition('-')[0]}.md"
 
 
-def text_of(candidate: ProposalCandidate, at: str) -> str:
+def text_of(candidate: ProposalCandidate, at: str, known: ProjectMap = _NO_PROJECTS) -> str:
     """The Markdown file for a proposal, with all the evidence needed to decide it."""
-    proposal, memories = candidate.proposal, candidate.memories
+    proposal, projects = (
+        candidate.proposal,
+        [known.get(m.project or "") for m in candidate.memories],
+    )
+    memories = [
+        replace(memory, project=project.name) if project else memory
+        for memory, project in zip(candidate.memories, projects, strict=True)
+    ]
     fields: dict[str, frontmatter.Value] = {
         "riffle": FORMAT,
         "type": proposal.type,
@@ -66,9 +78,12 @@ def text_of(candidate: ProposalCandidate, at: str) -> str:
     is_note = proposal.type == "note"
     if is_note and memories[0].project:
         fields["project"] = memories[0].project
+        if project := projects[0]:
+            fields["project"] = project.paths[-1].main if project.paths else project.name
+            fields["project_id"] = project.id
     paragraphs = [
         *(_note(memories[0]) if is_note else []),
-        *([redact(proposal.pattern)] if proposal.pattern else []),
+        *([redact(proposal.pattern)] if proposal.pattern and proposal.type != "project" else []),
         EVIDENCE_HEADING,
         REASON_LABEL + one_line(redact(proposal.reason), MAX_QUOTED),
         *(

@@ -31,6 +31,7 @@ EFFECTS: Mapping[ItemType, str] = {
     "conflict": "keeps the newer memory, or the one you name, and retires the other from recall.",
     "merge": "keeps the first memory and retires the rest from recall.",
     "exclusion": "stops watching this folder.",
+    "project": "merges the first project into the second, so that they share their memories.",
 }
 
 _TYPES: Mapping[str, ItemType] = {name: name for name in get_args(ItemType)}

@@ -1,10 +1,14 @@
 """Whether a proposal is still worth a person's time, and which memory a decision keeps."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from msgspec.structs import replace
 
 from ...base.errors import BadInput
 from ...messages.memories import Memory
+from ...messages.projects import ProjectMap
 from ...messages.triage import Item, ItemType, Proposal, ProposalCandidate
 
 _MIN_MEMORIES: dict[ItemType, int] = {
@@ -13,6 +17,7 @@ _MIN_MEMORIES: dict[ItemType, int] = {
     "conflict": 2,
     "merge": 2,
     "exclusion": 0,
+    "project": 0,
 }
 
 
@@ -24,6 +29,20 @@ def candidate_of(proposal: Proposal, memories: Sequence[Memory]) -> ProposalCand
     if proposal.type == "conflict":
         current.sort(key=lambda memory: memory.created_at, reverse=True)
     return ProposalCandidate(proposal, tuple(current), _fingerprint(proposal, current))
+
+
+def former_fingerprints(candidate: ProposalCandidate, known: ProjectMap) -> Iterator[str]:
+    """The fingerprints that the proposal had while its projects went by a path or another id."""
+    aliases = {}
+    for project in filter(None, (known.get(m.project or "") for m in candidate.memories)):
+        merged = (old for old, new in known.merged.items() if new == project.id)
+        aliases[project.id] = {project.id, *merged, *(one.main for one in project.paths[:8])}
+    for names in product(*aliases.values()):
+        renamed: dict[str | None, str] = dict(zip(aliases, names, strict=True))
+        memories = [
+            replace(m, project=renamed.get(m.project, m.project)) for m in candidate.memories
+        ]
+        yield _fingerprint(candidate.proposal, memories)
 
 
 def has_enough(type: ItemType, memories: int) -> bool:

@@ -97,7 +97,8 @@ def repository_unreadable(folder: str, error: str) -> Insight:
     shown = escaped(folder)
     return Insight(
         "repository_unreadable",
-        f"git cannot read {shown}, so its commits are not kept: {escaped(error)}.",
+        f"git cannot read {shown}, so it is a project by its path alone, and its commits are not "
+        f"kept: {escaped(error)}.",
         f"Run `git -C {_quoted(shown)} log` for git's own remedy, and then restart Riffle.",
         key=shown,
         lasting=False,

@@ -23,6 +23,7 @@ class Markers(Struct, frozen=True):
     gitignores: tuple[IgnoreFile, ...] = ()
     riffleignores: tuple[IgnoreFile, ...] = ()
     tool_marker: str | None = None
+    tracked: frozenset[str] = frozenset()
 
 
 # A folder that holds one of these was made by a tool, whatever it is called.
@@ -74,7 +75,10 @@ class Scope:
             # `.cache` is noise in a project, but `~/.cache` is a base with prefixes to learn.
             if exclusion.tier != "default" or path not in self.bases.roles:
                 return exclusion
-        return _ignored((*folder.gitignores, *folder.riffleignores), path, is_directory)
+        if path in folder.tracked:
+            return _ignored(folder.riffleignores, path, is_directory)
+        files = *folder.gitignores, *folder.riffleignores
+        return folder.gitignored or _ignored(files, path, is_directory)
 
     def enter(self, parent: Folder, name: str, markers: Markers) -> Folder:
         """The folder `name` of `parent`, which holds `markers`."""
@@ -83,15 +87,20 @@ class Scope:
         exclusion = self.exclusion_of(parent, name, is_directory=True)
         is_included = parent.is_included or bool(self._included.matching(path, parent.root))
         is_in_base = bool(parent.application) or self.bases.contain(path)
-        if not is_origin and markers == UNMARKED and (parent.application or not is_in_base):
+        is_plain = not is_origin and markers == UNMARKED and path not in parent.tracked
+        if is_plain and (parent.application or not is_in_base):
             return structs.replace(parent, path=path, exclusion=exclusion, is_included=is_included)
 
         if markers.tool_marker and not (exclusion or is_origin or self.bases.is_shared(path)):
             exclusion = Exclusion(markers.tool_marker, "default", TOOL_MARKERS[markers.tool_marker])
         work_tree, project, gitignores = parent.work_tree, parent.project, parent.gitignores
+        tracked, gitignored = parent.tracked, None
+        if path in tracked and not is_origin:
+            gitignored = parent.gitignored or _ignored(gitignores, path, is_directory=True)
         holds_home = is_within(self.bases.home, path)
         if markers.is_work_tree and not holds_home:
             work_tree, project, gitignores = path, path, ()
+            tracked, gitignored = markers.tracked, None
         elif is_origin and (not work_tree or _ignored(gitignores, path, is_directory=True)):
             gitignores = ()
         if is_root and not work_tree:
@@ -112,6 +121,8 @@ class Scope:
             is_included=is_included,
             gitignores=gitignores,
             riffleignores=parent.riffleignores + markers.riffleignores,
+            tracked=tracked,
+            gitignored=gitignored,
         )
 
     def kind_of(self, folder: Folder, name: str) -> FileKind | Reason:

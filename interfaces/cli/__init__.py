@@ -23,6 +23,7 @@ _COMMANDS = {
         "remember": "inject",
         "recall": "recall",
         **dict.fromkeys(("list", "show", "forget"), "memories"),
+        "projects": "projects",
         "inject": "inject",
         **dict.fromkeys(("events", "why"), "events"),
     },

@@ -19,10 +19,11 @@ from ...adapters import launch
 from ...base.atomic import replacing
 from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
-from ...client import Client
+from ...client import Client, project_argument, working_folder
 from ...config.home import Home
 from ...storage import backups
 from ...storage.export.files import add_brain_files, file_records
+from ...storage.export.projects import of_project
 from ...storage.export.records import BrainFileRecord, ExclusionsRecord, ExportRecord
 from ...storage.export.stream import read_records, write_records
 from ...storage.export.tables import table_records
@@ -35,13 +36,15 @@ from .output import counted, json_option, print_json, print_table, short_path
 
 @click.command()
 @click.argument("file", default="-", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--project", metavar="P", help="Only this project: a folder or a name.")
 @json_option
-def export(file: str, as_json: bool) -> None:
+def export(file: str, project: str | None, as_json: bool) -> None:
     """Write all that Riffle holds as JSON Lines.
 
     \b
     Examples:
       riffle export riffle.jsonl
+      riffle export --project . shop.jsonl
       riffle export | gzip > riffle.jsonl.gz
     """
     client, counts = Client(), Counter[str]()
@@ -52,8 +55,12 @@ def export(file: str, as_json: bool) -> None:
             yield record
 
     home = client.home
+    only = project and client.request("project", project=project_argument(project))["id"]
     with _reading(client) as store, store.transaction(), _writing(file) as output:
+        everything: Iterable[ExportRecord]
         everything = chain(table_records(store.database), file_records(home))
+        if only:
+            everything = of_project(everything, store, only)
         write_records(output, home.root, counting(everything), time.time())
     if file == "-":
         return
@@ -85,7 +92,7 @@ def import_(file: str, as_json: bool) -> None:
             }
         for saved in (one for one in found if isinstance(one, ExclusionsRecord)):
             client.request("exclusions", merge=msgspec.to_builtins(saved))
-        counts = +Counter(added | client.request("import", path=path))
+        counts = +Counter(added | client.request("import", path=path, cwd=working_folder()))
     if as_json:
         return print_json({"added": counts})
     click.echo(f"Imported {_summary(counts)}." if counts else "All of it is here already.")

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...adapters.projects import project_named
 from ...base.decoding import escaped
 from ...domain.text.frontmatter import Page
 from ...domain.text.redaction import redact
@@ -59,8 +58,9 @@ class Wiki:
 
 
 def _project_of(page: Page) -> str | None:
-    named = page.text("project")
-    return named and project_named(redact(named))
+    """The id that Riffle wrote, or else the folder or name that a person gave."""
+    named = page.text("project") and (page.text("project_id") or page.text("project"))
+    return named and redact(named)
 
 
 def walk(folder: Path) -> Iterator[os.DirEntry[str]]:

@@ -97,6 +97,28 @@ class TombstoneRecord(TableRecord, frozen=True, tag="tombstone"):
     digest: str | None = None
 
 
+class ProjectRecord(TableRecord, frozen=True, tag="project"):
+    """An import does not store it as it is: it looks for the same project by these aliases."""
+
+    table = "projects"
+    order = "rowid"
+    id: str
+    name: str
+    is_git: Flag = 0
+    roots: list[str] = []
+    remotes: list[str] = []
+    clues: list[str] = []
+    paths: list[dict[str, str | None]] = []
+    foreign_paths: list[str] = []
+    displaced: list[dict[str, str | None]] = []
+
+
+class ProjectMergeRecord(TableRecord, frozen=True, tag="project_merge"):
+    table = "project_merges"
+    source: str
+    target: str
+
+
 class MemoryRecord(TableRecord, frozen=True, kw_only=True, tag="memory"):
     table = "memories"
     order = "seq"

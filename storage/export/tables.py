@@ -13,10 +13,12 @@ from ...base.errors import BadInput
 from ...config.home import Home
 from ...domain.text.redaction import redact, redact_data
 from ...messages.events import moment
+from ...messages.projects import Project
 from ..sqlite.database import Database, as_json
 from ..sqlite.memories import digest_of
+from ..sqlite.project_paths import assign_ids
 from ..sqlite.store import Store
-from .records import TABLE_RECORDS, ExportHeader, TableRecord
+from .records import TABLE_RECORDS, ExportHeader, ProjectRecord, TableRecord
 from .stream import read_records
 
 _FROM_COLUMN: dict[object, Callable[[Any], object]] = {
@@ -44,7 +46,7 @@ def table_records(database: Database) -> Iterator[TableRecord]:
             yield kind(**fields)
 
 
-def import_records(store: Store, home: Home, path: str) -> dict[str, int]:
+def import_records(store: Store, home: Home, path: str, now: float) -> dict[str, int]:
     """Add the export's rows, and count the new ones by kind. Call it in a transaction."""
     added: Counter[str] = Counter()
     try:
@@ -53,10 +55,17 @@ def import_records(store: Store, home: Home, path: str) -> dict[str, int]:
         assert isinstance(header, ExportHeader)
         importer = _RowImporter(store, header.home, escaped(home.root))
         for record in records:
-            if isinstance(record, TableRecord):
+            if isinstance(record, ProjectRecord):
+                added[record.tag] += importer.add_project(record, now)
+            elif isinstance(record, TableRecord):
                 added[record.tag] += importer.add(record)
     except OSError as error:
         raise BadInput(f"the service cannot read {path}: {error.strerror}") from None
+    before = store.memories.count()
+    assign_ids(store, now)  # an export of version 1 names its projects by path
+    for project in importer.projects:
+        store.projects.deduplicate(store.projects.find(project).id)
+    added["memory"] -= before - store.memories.count()
     store.database.advance()
     return dict(+added)
 
@@ -70,10 +79,29 @@ class _RowImporter:
         # Look for duplicates only among earlier rows: an export may hold two that are alike.
         self._last_own = self._db.value("SELECT max(seq) FROM memories") or 0
         self._own_events = set(self._db.column("SELECT event FROM memories"))
+        self.projects: list[str] = []
         self._forgotten_events: set[str] = set()
+
+    def add_project(self, record: ProjectRecord, now: float) -> bool:
+        """Attach the project to its clone here, if there is one. True if it is new here."""
+        projects = self._store.projects
+        try:
+            fields = msgspec.to_builtins(record) | {"is_git": bool(record.is_git)}
+            foreign = msgspec.convert(redact_data(fields), Project)
+        except msgspec.ValidationError as error:
+            raise BadInput(f"a project cannot be read: {error}; no row was imported") from None
+        before = projects.load()
+        self.projects.append(id := projects.adopt(foreign, now))
+        for seen in foreign.paths:
+            projects.attach(seen.path, now)
+        return id not in before.projects
 
     def add(self, record: TableRecord) -> bool:
         kind, row = record.tag, record.row()
+        if kind == "project_merge":
+            return self._store.projects.add_alias(row["source"], row["target"])
+        if known := row.get("project") and self._store.projects.load().get(row["project"]):
+            row["project"] = known.id
         if kind == "memory" and not self._admit_memory(row):
             return False
         if kind == "event":
@@ -120,10 +148,12 @@ class _RowImporter:
         if row["kind"] not in ("note", "document"):
             return not (row["event"] and row["event"] in self._own_events)
         duplicate = self._db.value(
-            "SELECT id FROM memories WHERE path = ? AND text = ? AND seq <= ?",
+            "SELECT id FROM memories WHERE path = ? AND text = ? AND seq <= ? "
+            "AND (kind = 'note' OR +project IS ?)",
             row["path"],
             row["text"],
             self._last_own,
+            row["project"],
         )
         if duplicate and row["kind"] == "note" and not self._is_related(duplicate):
             # Triage has just indexed the imported page. Keep the export's copy, with its relations.
@@ -137,7 +167,10 @@ class _RowImporter:
         ):
             row["payload"] = None
         elif row["payload"]:
-            row["payload"] = as_json(redact_data(msgspec.json.decode(row["payload"])))
+            payload = redact_data(msgspec.json.decode(row["payload"]))
+            row["payload"] = as_json(
+                payload | {"project": row["project"]} if row["project"] else payload
+            )
 
     def _relate(self, row: dict[str, Any]) -> bool:
         edge = row["source"], row["type"], row["target"]

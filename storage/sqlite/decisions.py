@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ...base.times import DAY
-from ...domain.triage.proposals import candidate_of, keeper_of
+from ...domain.triage.proposals import candidate_of, former_fingerprints, keeper_of
 from ...messages.memories import Draft, Memory, Relation, RelationType
 from ...messages.triage import (
     ApprovedExclusions,
@@ -72,7 +72,9 @@ def _best(tx: Transaction, request: BestCandidates) -> list[ProposalCandidate]:
             not found
             or (proposal.type in ("note", "merge") and store.rules.retraction(proposal.memories[0]))
             or found.fingerprint in chosen
-            or store.proposals.was_raised(found.fingerprint)
+            or any(
+                map(store.proposals.was_raised, former_fingerprints(found, store.projects.load()))
+            )
         ):
             store.proposals.withdraw(proposal.key)
         else:
@@ -84,6 +86,7 @@ def _best(tx: Transaction, request: BestCandidates) -> list[ProposalCandidate]:
 def _record(tx: Transaction, request: RecordDecisions) -> list[str]:
     store = tx.store
     for decision in request.undone:
+        store.projects.unmerge(decision)
         memories, edges = store.proposals.revoke(decision)
         for memory in memories:
             store.memories.update(memory, approved=False)
@@ -103,6 +106,14 @@ def _promote(tx: Transaction, decision: str, item: Item) -> str | None:
             return "it has no `pattern`, so nothing was excluded"
         store.proposals.approve_exclusion(decision, item.pattern)
         return None
+    if item.type == "project":
+        match [store.projects.load().get(id) for id in (item.pattern or "").split()]:
+            case [source, target] if source and target and source is not target:
+                store.projects.merge(source, target, decision)
+                return None
+            case [source, target] if source and target:
+                return None
+        return "its `pattern` does not name two projects, so nothing was merged"
     memories = _existing(store, item.memories)
     keeper = keeper_of(item, memories)
     others = [memory.id for memory in memories if memory is not keeper]

@@ -20,7 +20,7 @@ def _by_project(tx: Transaction, _: RulesByProject) -> list[ProjectRules]:
     return [
         ProjectRules(
             project,
-            folders=(project,),
+            folders=tuple(filter(None, [tx.store.projects.folder_of(project)])),
             rules=in_force(rules.active(project, tx.now)),
             file_rules=rules.from_files(project),
         )

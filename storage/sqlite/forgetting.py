@@ -119,12 +119,17 @@ def _resolve(tx: Transaction, request: ResolveIds) -> tuple[str, ...]:
 def _erase(tx: Transaction, request: Erase) -> None:
     store = tx.store
     quotes = store.forgetting.quotes(request.memories, request.project)
+    names = store.projects.names_of(request.project) if request.project else []
     DeadLetters(tx.home).drop_quoting(quotes, request.project)
+    for name in names[1:]:
+        DeadLetters(tx.home).drop_quoting((), name)
     store.forgetting.erase(request.memories, request.project)
     store.marks.set(_UNWIPED_MEMORIES, [*store.marks.get(_UNWIPED_MEMORIES, []), *request.memories])
     if project := request.project:
-        store.files.drop_below(project)
-        store.marks.set(_UNWIPED_PROJECTS, [*store.marks.get(_UNWIPED_PROJECTS, []), project])
+        for name in names:
+            store.files.drop_below(name)
+        store.projects.remove(project)
+        store.marks.set(_UNWIPED_PROJECTS, [*store.marks.get(_UNWIPED_PROJECTS, []), *names])
 
 
 @handles(GetUnwiped)

@@ -135,6 +135,15 @@ class Memories:
             keywords.add(self._db, seqs)
         self._changed(seqs)
 
+    def reassign(self, memories: Sequence[str], project: str) -> list[int]:
+        """Move memories to another project, and return their seqs."""
+        seqs = self._seqs(memories)
+        self._db.execute(
+            f"UPDATE memories SET project = ? WHERE seq {AMONG}", (project, as_json(seqs))
+        )
+        self._changed(seqs)
+        return seqs
+
     def remove(self, memories: Sequence[str]) -> None:
         """Drop memories, and their rows in every other table. What they superseded stays so."""
         seqs = self._seqs(memories)

@@ -12,6 +12,7 @@ from .learning.tallies import Tallies
 from .marks import Marks
 from .memories import Memories
 from .passages import Passages
+from .projects import Projects
 from .recurrence import Recurrence
 from .rules import Rules
 from .triage import Proposals
@@ -25,6 +26,7 @@ class Store:
         self.transaction = database.transaction
         self.close = database.close
         self.memories = Memories(database)
+        self.projects = Projects(database, self.memories)
         self.events = Events(database)
         self.insights = Insights(database)
         self.marks = Marks(database)

@@ -73,24 +73,45 @@ class Files:
         """Let go of the source files that have not been saved since then."""
         self._db.execute("DELETE FROM files WHERE stamp IS NULL AND read_at < ?", (before,))
 
-    def sections(self, path: str) -> list[StoredSection]:
+    def sections(self, file: str, project: str | None, path: str) -> list[StoredSection]:
+        """The sections that `file` holds, and those that other copies of it hold at `path`."""
         rows = self._db.execute(
-            """SELECT id, text, title, position, path, project FROM memories
-               WHERE path = ? AND kind = 'document' ORDER BY position""",
-            (escaped(path),),
+            """SELECT id, text, title, position, path, project
+               FROM memories WHERE id IN (
+                   SELECT memory FROM file_sections WHERE file = ?1 UNION
+                   SELECT id FROM memories INDEXED BY memories_by_path
+                   WHERE kind = 'document' AND (path = ?1 OR path = ?3 AND project IS ?2))
+               ORDER BY position""",
+            (escaped(file), project, path),
         )
         return [StoredSection(*row) for row in rows]
 
-    def change_near(self, path: str, at: float, seconds: float) -> str | None:
+    def set_sections(self, file: str, memories: Iterable[str]) -> None:
+        self._db.execute("DELETE FROM file_sections WHERE file = ?", (escaped(file),))
+        rows = [(escaped(file), memory) for memory in memories]
+        self._db.insert("INSERT OR IGNORE INTO file_sections", rows)
+
+    def holders(self, memory: str) -> list[str]:
+        """The files that held this section when they were last read."""
+        return self._db.column("SELECT file FROM file_sections WHERE memory = ?", memory)
+
+    def change_near(self, project: str | None, path: str, at: float, seconds: float) -> str | None:
         """The `change` memory of this file that was made within `seconds` of `at`."""
         memory: str | None = self._db.value(
-            """SELECT id FROM memories WHERE path = ? AND kind = 'change'
+            """SELECT id FROM memories INDEXED BY memories_by_path
+               WHERE path = ? AND project IS ? AND kind = 'change'
                AND abs(created_at - ?) < ? ORDER BY created_at DESC""",
-            escaped(path),
+            path,
+            project,
             at,
             seconds,
         )
         return memory
+
+    def has_commit(self, project: str | None, at: float, text: str) -> bool:
+        query = """SELECT 1 FROM memories INDEXED BY commits_by_time
+                   WHERE kind = 'commit' AND project IS ? AND created_at = ? AND text = ?"""
+        return bool(self._db.value(query, project, at, text))
 
     def accept(self, prefixes: Iterable[str]) -> None:
         self._db.executemany(
@@ -110,8 +131,17 @@ def _accepted_prefixes(tx: Transaction, _: AcceptedPrefixes) -> list[str]:
 
 @handles(MemoriesOfFile)
 def _memories_of_file(tx: Transaction, request: MemoriesOfFile) -> list[str]:
-    query = "SELECT id FROM memories WHERE path = ? ORDER BY position, created_at DESC"
-    return tx.store.database.column(query, escaped(request.path))
+    file, projects = escaped(request.path), tx.store.projects
+    project = projects.owner_of(file)
+    return tx.store.database.column(
+        """SELECT id FROM memories WHERE id IN (
+               SELECT memory FROM file_sections WHERE file = ?1 UNION SELECT id FROM memories
+               WHERE path = ?1 OR path = ?2 AND +project = ?3 AND kind = 'change')
+           ORDER BY position, created_at DESC""",
+        file,
+        projects.relative(project, file),
+        project,
+    )
 
 
 @handles(SeenUntil)

@@ -12,11 +12,13 @@ from ...config.settings import Settings
 from ...messages.maintenance import Import
 from ...messages.memories import Draft, Outcome
 from ...messages.pipeline import InvalidInput, Judged
+from ...messages.projects import ProjectMap
 from ..export.tables import import_records
 from .attention import switch_recurrence
 from .database import Outage, open_for_writing
 from .handlers import Transaction, handle, handles
 from .intake import record_events
+from .project_paths import upgrade_projects
 from .rejudging import bring_up_to_date, judge_stored
 from .store import Store
 
@@ -39,12 +41,16 @@ class StoreWriter:
         self._home, self._settings = home, settings
         self._is_open = False
         self._memories = self._newest_step = 0
+        self.projects = ProjectMap()
         self._advances: int | None = None
 
     def open(self, now: float) -> None:
         if not self._is_open:
             self._store, self._is_open = Store(open_for_writing(self._home.database)), True
+        with self._store.transaction():  # only reads, so it works while the database is locked
+            self.projects = self._store.projects.load()
         with self._transaction(now) as tx:
+            upgrade_projects(tx.store, now)
             bring_up_to_date(tx.store, now)
             switch_recurrence(tx, enabled=self._settings.recurrence.enabled)
 
@@ -80,11 +86,15 @@ class StoreWriter:
             yield Transaction(self._store, self._home, self._settings, now)
             self._memories = self._store.memories.count()
             self._newest_step = self._store.sessions.newest()
+            projects = self._store.projects.load()
+        self.projects = projects
 
 
 @handles(Import)
 def _import(tx: Transaction, request: Import) -> dict[str, int]:
     newest = tx.store.recurrence.claims.last_seq()
-    added = import_records(tx.store, tx.home, request.path)
+    added = import_records(tx.store, tx.home, request.path, tx.now)
     judge_stored(tx.store, tx.now, after=newest)
+    if request.cwd:
+        tx.store.projects.attach(request.cwd, tx.now)
     return added

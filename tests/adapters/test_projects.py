@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from riffle.adapters.projects import is_turned_off, project_named, repository_of
+from riffle.adapters.projects import is_turned_off, main_work_tree, work_tree_of
 
 
 def git(folder, *arguments):
@@ -18,21 +18,15 @@ def shop(home):
     return home / "shop"
 
 
-def test_a_worktree_and_a_link_lead_to_the_one_project(shop, home):
+def test_a_worktree_and_a_link_lead_to_the_main_work_tree(shop, home):
     (home / "link").symlink_to(shop)
-    assert {repository_of(str(home / name / "src")) for name in ("shop", "branch", "link")} == {
-        str(shop)
-    }
-
-
-def test_outside_git_a_project_is_the_folder_or_the_name(home):
-    assert project_named(f"{home}/notes/") == str(home / "notes")
-    assert project_named("shop") == "shop"
+    folders = [str(home / name / "src") for name in ("shop", "branch", "link")]
+    assert {main_work_tree(work_tree_of(folder)) for folder in folders} == {str(shop)}
 
 
 def test_a_dotfiles_repository_at_the_home_folder_is_no_project(home):
     git(home, "init")
-    assert repository_of(str(home / "notes")) is None
+    assert work_tree_of(str(home / "notes")) is None
 
 
 @pytest.mark.parametrize(

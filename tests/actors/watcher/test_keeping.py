@@ -376,3 +376,28 @@ async def test_any_injected_path_gets_a_verdict(watched):
     async with watched() as service:
         outcomes = await service.inject(*map(changed, paths))
     assert {outcome["verdict"] for outcome in outcomes} <= {"rejected", "invalid"}
+
+
+async def test_a_worktree_ignores_what_its_repository_excludes(watched, home):
+    watched.commit("Begin")
+    watched.write(".git/info/exclude", "scratch.md\n")
+    watched.git("worktree", "add", home / "branch")
+    for name in ("scratch.md", "plan.md"):
+        watched.write(f"../branch/{name}", f"In {name}")
+    async with watched(home / "branch"):
+        assert await watched.texts() == ["In plan.md"]
+
+
+async def test_a_tracked_file_is_kept_although_it_is_ignored(watched):
+    for name in ("top.md", "gen/deep/kept.md", "gen/deep/made.md", "gen/late.md", "docs/a.md"):
+        watched.write(name, f"In {name}")
+    watched.write(".gitignore", "/top.md\ngen/\n")
+    watched.commit("Begin")
+    watched.git("add", "-f", "top.md", "gen/deep/kept.md")
+    async with watched():
+        assert await watched.paths() == ["docs/a.md", "gen/deep/kept.md", "top.md"]
+        watched.git("add", "-f", "gen/late.md")
+        watched.write("docs/.gitignore", "*.md\n")
+        watched.write(".riffleignore", "top.md\n")
+        await trio.sleep(5)
+        assert await watched.paths() == ["docs/a.md", "gen/deep/kept.md", "gen/late.md"]
