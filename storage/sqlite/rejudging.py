@@ -57,6 +57,8 @@ def judge_stored(store: Store, now: float, after: int = 0) -> None:
             )
             parsed = parsed or parsing.as_rule(text)
             make_rule(store, memory, parsed, ORIGINS[source], said_at, now, is_sure=is_sure)
+            if not is_sure:
+                store.proposals.withdraw_memories([memory])
 
 
 def relearn_rules(tx: Transaction) -> int:

@@ -97,8 +97,8 @@ class Rules:
     def repeats(self, rule: Rule, state: RuleState | None = None, limit: int = -1) -> list[Rule]:
         """The rules of its project that make the same claim, itself too, oldest first."""
         return self._read(
-            """WHERE claim = ?1 AND project IS ?2 AND origin != 'file' AND NOT superseded
-                 AND (?3 IS NULL OR state = ?3) ORDER BY seq LIMIT ?4""",
+            f"""WHERE claim = ?1 AND project IS ?2 AND origin != 'file' AND NOT superseded
+                 AND {"state = ?3" if state else "?3 IS NULL"} ORDER BY seq LIMIT ?4""",
             rule.parsed.claim,
             rule.project,
             state,
