@@ -11,15 +11,15 @@ from ...messages.learning import Call
 from ...messages.rules import FileRule, Rule
 from ...storage.sqlite.store import Store
 
+PINNED = "a pinned rule"
+
 
 def for_briefing(
     store: Store, project: str | None, instructions: Instructions, now: float
 ) -> list[Recalled]:
     """The rules in force, most binding first, less those that the host loads itself."""
     rules = _worth_telling(store, project, instructions, now)
-    return [
-        _recalled(rule, "a pinned rule" if rule.pinned else "a standing rule") for rule in rules
-    ]
+    return [_recalled(rule, PINNED if rule.pinned else "a standing rule") for rule in rules]
 
 
 def broken_by(

@@ -17,14 +17,15 @@ def at_start(
 ) -> list[Recalled]:
     """Mixed, so that no one kind takes the whole budget."""
     standing = rules.for_briefing(store, project, instructions, now)
+    first = max(_RULES_BEFORE_LESSONS, sum(rule.reason == rules.PINNED for rule in standing))
     learned = lessons.for_briefing(store, project, now)
     return [
-        *standing[:_RULES_BEFORE_LESSONS],
+        *standing[:first],
         *habits.where_work_stopped(store, project, event.branch, event.session, now),
         *learned[:_LESSONS_BEFORE_MORE_RULES],
         *habits.working_commands(store, project, instructions.gives_command),
         *habits.tripped_checks(store, project),
-        *standing[_RULES_BEFORE_LESSONS:],
+        *standing[first:],
         *learned[_LESSONS_BEFORE_MORE_RULES:],
     ]
 

@@ -53,9 +53,9 @@ class Instructions:
         """Whether the host has read this passage. A long one is known by its start."""
         words = _without_markup(text[: 4 * _ENOUGH_TO_KNOW]).rstrip(".!")[:_ENOUGH_TO_KNOW]
         # "Commit the lock file" is not held by "Never commit the lock file".
-        sentence = re.compile(rf"(?:^|[.!?:#•*-] ){re.escape(words)}")
+        sentence = rf"(?:^|[.!?:#•*-] ){re.escape(words)}"
         return bool(words) and any(
-            words in file.wording and sentence.search(file.wording) for file in self._loaded
+            words in file.wording and re.search(sentence, file.wording) for file in self._loaded
         )
 
     def gives_rule(self, rule: ParsedRule) -> bool:

@@ -105,6 +105,12 @@ class Rules:
             limit,
         )
 
+    def has_twin(self, rule: Rule) -> bool:
+        """Whether the same claim, from the same origin, is in force in its project for good."""
+        query = f"""SELECT 1 {_FROM} WHERE claim = ? AND state = 'active' AND project IS ?
+                      AND origin = ? AND id != ? AND until IS NULL AND NOT superseded LIMIT 1"""
+        return bool(self._db.value(query, rule.parsed.claim, rule.project, rule.origin, rule.id))
+
     def from_files(self, project: str | None) -> list[Rule]:
         return self._read("WHERE origin = 'file' AND project IS ?", project)
 

@@ -161,9 +161,8 @@ def approve(
 
 
 def _weigh(store: Store, rule: Rule, now: float) -> RuleState:
-    for twin in store.rules.repeats(rule, "active", limit=1):
-        if twin.id != rule.id and twin.is_personal == rule.is_personal and twin.until is None:
-            return "active"  # the claim was weighed when it was first made
+    if store.rules.has_twin(rule):
+        return "active"  # the claim was weighed when it was first made
     ruling = rule_on(rule, store.rules.active(rule.project, now, but=rule.id), now)
     for old in ruling.overturns:
         repeats = store.rules.repeats(old, "active")
