@@ -36,6 +36,7 @@ class ProjectResolver:
     ) -> None:
         self._projects, self._memory, self._start_of = projects, memory, start_of
         self._finder, self._worker = ProjectFinder(), Worker(gives_way=False)
+        self._home = os.path.expanduser("~")
         self._started_in: dict[str, str | None] = {}
 
     async def known(self) -> ProjectMap:
@@ -81,7 +82,10 @@ class ProjectResolver:
         if is_in_session or (isinstance(event, Turn) and event.workspace):
             given = await self._anchor(given, event)
         elif not event.project and not await self._worker.run(is_in_git, given):
-            return None, None  # a statement made outside any repository is global
+            # Outside git a statement is global, unless an agent makes it where its session works.
+            is_agents = isinstance(event, Statement) and event.source == "agent"
+            if not is_agents or given == self._home or given not in (await self.known()).by_path:
+                return None, None
         return await self.of_folder(given, event.workspace)
 
     async def _anchor(self, cwd: str, event: BaseEvent) -> str:

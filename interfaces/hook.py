@@ -15,6 +15,12 @@ import time
 from ..config import limits
 from ..config.home import Home
 
+# Only a host's own variable counts: another's may have been inherited.
+_WORKSPACE_VARIABLES = {
+    "claude-code": "CLAUDE_PROJECT_DIR",
+    "gemini": "GEMINI_PROJECT_DIR",
+    "cursor": "CURSOR_PROJECT_DIR",
+}
 _ACKNOWLEDGED = b"+"
 _HAND_BACK = b">"
 _DEADLINE_SECONDS = 0.24  # under 250 ms, even when the last wait overshoots
@@ -62,10 +68,12 @@ class _Request:
     def __init__(self, host: str, payload: bytes, size: int, from_plugin: bool = False) -> None:
         self.host = host[:32] if host.isascii() and host.replace("-", "").isalnum() else ""
         self.payload, self.size = payload, size
+        started_in = os.environ.get(_WORKSPACE_VARIABLES.get(host, ""), "")
         # The id is made here, so that the spooled copy of a slow request counts as a duplicate.
         self._fields = (
             f'"op":"hook","host":"{self.host}","id":"{os.urandom(12).hex()}","at":{time.time()},'
-            f'"size":{size},"plugin":{str(from_plugin).lower()}'
+            f'"size":{size},"plugin":{str(from_plugin).lower()},'
+            f'"workspace":"{os.fsencode(started_in)[:4096].hex()}"'
         )
 
     def encoded(self, patience: float, spooled: bool = False) -> bytes:

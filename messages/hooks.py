@@ -18,6 +18,8 @@ class HookRequest(Struct, frozen=True):
     """How many seconds after `at` the hook stops listening."""
     plugin: bool = False
     """Whether a plug-in package ran the hook, and not a line that `setup` wrote."""
+    workspace: Annotated[str, Meta(pattern="^(?:[0-9a-f]{2})*$")] = ""
+    """The folder in which the host was started, in hexadecimal: the hook has no JSON encoder."""
     spooled: bool = False
     """No payload follows: the hook has just left one in the spool."""
 

@@ -112,11 +112,12 @@ def wipe(home: Home, unwiped: Unwiped) -> None:
         try:
             with closing(open_for_writing(str(backup))) as database:
                 migrate(database)
-                forgetting = Store(database).forgetting
+                forgetting = (store := Store(database)).forgetting
                 with database.transaction():
                     forgetting.erase(forgetting.add_tombstones(unwiped.tombstones), None)
                     for project in unwiped.projects:
                         forgetting.erase(forgetting.of_project(project), project)
+                        store.projects.remove(project)
                 forgetting.vacuum()
                 database.leave_wal_mode()
         except Damaged:

@@ -1,5 +1,6 @@
 """A hook's bytes as events, or as the reason why they are none. This reads files."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,7 +17,7 @@ from ...base.decoding import escaped
 from ...base.errors import BadInput
 from ...config import limits
 from ...domain.text.parsing import parse_json
-from ...messages.events import AgentEvent, moment
+from ...messages.events import AgentEvent, Workspace, moment
 from ...messages.hooks import HookRequest
 from ...messages.pipeline import Arrived, InvalidInput
 from ...storage.spool import Spool
@@ -64,20 +65,24 @@ def read_payload(request: HookRequest, payload: bytes) -> HookPayload:
     except Exception as error:
         fault = f"reading it raised {type(error).__name__}"
         return HookPayload(request.id, host, request.at, fault=fault)
-    reading, named = _with_origin(reading, host), fields.folder("transcript_path")
+    started_in = escaped(os.fsdecode(bytes.fromhex(request.workspace)))
+    reading, named = _with_origin(reading, host, started_in), fields.folder("transcript_path")
     transcript = transcript_of(reading.events[0], named) if reading.events else None
     return HookPayload(
         request.id, host, request.at, reading, None, transcript, request.plugin, hash(payload)
     )
 
 
-def _with_origin(reading: HookEvents, host: str) -> HookEvents:
-    """Name the host and the branch on each event, since no payload does."""
+def _with_origin(reading: HookEvents, host: str, started_in: str) -> HookEvents:
+    """Name the host, its workspace and the branch on each event, since no payload does."""
     branch_in = cache(branch_of)
+    workspace = Workspace(started_in) if os.path.isabs(started_in) else None
 
     def stamped(events: Sequence[AgentEvent]) -> list[AgentEvent]:
         return [
-            msgspec.structs.replace(e, host=host, branch=e.branch or branch_in(e.cwd or "/"))
+            msgspec.structs.replace(
+                e, host=host, workspace=workspace, branch=e.branch or branch_in(e.cwd or "/")
+            )
             for e in events
         ]
 

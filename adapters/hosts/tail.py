@@ -4,6 +4,8 @@ import os
 import stat
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...config import limits
 from ...messages.events import AgentEvent, Turn
 from .claude_code_transcript import ClaudeCodeTranscript
@@ -73,4 +75,5 @@ class TranscriptTail:
             return [Skipped(self._line, str(cause))]
         except Exception as error:  # no line may stop the rest, or crash the gateway
             return [Skipped(self._line, f"reading it raised {type(error).__name__}")]
-        return [event for event in events if not isinstance(event, Turn)]
+        workspace = self._first.workspace
+        return [replace(e, workspace=workspace) for e in events if not isinstance(e, Turn)]

@@ -195,7 +195,11 @@ def _is_same(project: Project, checkout: Checkout, disk: Disk) -> bool:
         # The same owner and name on another host: a mirror, a move, or an alias in ssh_config.
         theirs = {one.partition("/")[2] for one in project.remotes if not is_local(one)}
         return shares_root and checkout.remotes[0].partition("/")[2] in theirs
-    is_named_alike = _name_of(checkout) in map(basename, paths)
+    if not project.roots and any(
+        _is_worktree_path(one.path, basename(checkout.main)) for one in _gone_paths(project)
+    ):
+        return True
+    is_named_alike = basename(checkout.main) in map(basename, paths)
     has_clue = not checkout.history.isdisjoint(_clues_of(project))
     return (has_clue or (shares_root and is_named_alike)) and not disk.is_present(project)
 
@@ -209,7 +213,7 @@ def _may_be_same(project: Project, checkout: Checkout) -> bool:
             and any(_mentions(one.path, _name_of(checkout)) for one in _gone_paths(project))
         )
     is_unsure = project.is_git and not _remotes_differ(project, checkout)
-    return is_unsure and _mentions(checkout.path, project.name)
+    return is_unsure and any(_mentions(checkout.path, name) for name in _names_of(project))
 
 
 def _same_as_gone(
@@ -229,7 +233,7 @@ def _same_as_gone(
         lambda project: project is above,
         lambda project: any(nested.match(one.path) for one in project.paths),
         *map(has, checkout.clues),
-        lambda project: _is_worktree_path(checkout.path, project.name),
+        lambda project: any(_is_worktree_path(checkout.path, n) for n in _names_of(project)),
     ]
     commits = [has(clue) for clue in checkout.clues if is_commit(clue)]
     renamed = [p for p in projects if p.is_git and p not in repositories]
@@ -250,7 +254,8 @@ def _with_checkout(project: Project, checkout: Checkout) -> Project:
             paths[path] = ProjectPath(path, checkout.main, checkout.folder_id, head)
     kept = list(paths.values())
     # The template that a clone came from is no alias of what the clone has become.
-    remotes = () if _is_renamed_after_folder(project, checkout) else project.remotes
+    has_left = _is_renamed_after_folder(project, checkout)
+    remotes = () if has_left else project.remotes
     clues = project.clues if project.roots else _union(project.clues, checkout.clues)
     was_unseen = not project.roots and not any(one.folder_id for one in project.paths)
     places = (*project.remotes, *(one.path for one in project.paths))
@@ -258,7 +263,7 @@ def _with_checkout(project: Project, checkout: Checkout) -> Project:
     return replace(
         project,
         name=_name_of(checkout)
-        if was_unseen and is_named_by_path and checkout.folder_id
+        if (was_unseen or has_left) and is_named_by_path and checkout.folder_id
         else project.name,
         is_git=project.is_git or checkout.is_git,
         roots=_union(project.roots, checkout.roots),
@@ -320,8 +325,13 @@ def _is_worktree_path(path: str, name: str) -> bool:
 
 
 def _name_of(checkout: Checkout) -> str:
-    is_gone = checkout.folder_id is None and checkout.remotes
-    return repository_name(checkout.remotes[0] if is_gone else checkout.main)
+    remotes = (one for one in checkout.remotes if not is_local(one))
+    return repository_name(next(remotes, checkout.main))
+
+
+def _names_of(project: Project) -> set[str]:
+    mains = (one.main for one in project.paths if one.folder_id)
+    return {project.name, *map(repository_name, mains)}
 
 
 def _new_id(known: ProjectMap, checkout: Checkout) -> str:

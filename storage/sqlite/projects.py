@@ -138,7 +138,8 @@ class Projects:
         if self.has_memories(given):
             return Project(given, given)
         hint = did_you_mean(given, (one.name for one in self.load().projects.values()))
-        raise BadInput(f"there is no such project{hint or '; `riffle projects` lists them'}")
+        what = "there" if given.startswith("p-") else f"named {given[:80]!r}"
+        raise BadInput(f"no project is known {what}{hint or '; `riffle projects` lists them'}")
 
     def names_of(self, id: str) -> list[str]:
         """Each value that has stood for the project, as an older backup may still have it."""
@@ -223,9 +224,12 @@ class Projects:
         twins = self._db.execute(
             """SELECT id, first FROM (
                    SELECT id, first_value(id) OVER (
-                       PARTITION BY kind, text, title, iif(kind = 'commit', created_at, path)
+                       PARTITION BY kind, text, title, iif(kind = 'commit', created_at, path), copy
                        ORDER BY seq) AS first
-                   FROM memories WHERE project = ? AND kind IN ('commit', 'document'))
+                   -- A file may hold one section twice, and then keeps both.
+                   FROM (SELECT *, iif(event NOT NULL, row_number() OVER (
+                             PARTITION BY event, text, title ORDER BY position), 1) AS copy
+                         FROM memories WHERE project = ? AND kind IN ('commit', 'document')))
                WHERE id != first AND id NOT IN (SELECT source FROM relations)
                                  AND id NOT IN (SELECT target FROM relations)""",
             (project,),

@@ -87,3 +87,11 @@ async def test_a_wiki_note_follows_its_project(service, repos, home):
     await repos.told(service, repos.init("shop"))
     await service.request("promote", filenames=[item["filename"]])
     assert len(await stored(service, "note", project=home / "store")) == 1
+
+
+async def test_a_merge_keeps_one_copy_of_a_file_with_all_its_sections(watching, repos):
+    for name in ("blog", "wiki"):
+        (repos.init(f"code/{name}") / "log.md").write_text("# Day\nNothing new.\n\n" * 2)
+    await stored(watching)
+    await watching.request("merge_projects", project="blog", into="wiki")
+    assert len(await stored(watching, project="wiki")) == 2

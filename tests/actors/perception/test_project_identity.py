@@ -221,3 +221,21 @@ async def test_forgetting_a_project_forgets_its_paths_and_remotes(service, repos
     await service.request("forget", project=str(shop))
     assert await repos.projects(service) == []
     assert not any(b"acme" in file.read_bytes() for file in riffle_home.rglob("*.db*"))
+
+
+async def test_in_a_plain_project_only_an_agents_statement_belongs_to_it(service, repos, home):
+    (notes := home / "notes").mkdir()
+    for folder in (notes, home):
+        await repos.told(service, folder)
+    for source, cwd in (("agent", notes), ("user", notes), ("agent", home)):
+        await service.remember(f"The {source} in {cwd.name}", source=source, cwd=str(cwd))
+    found = {one["text"]: one["project"] for one in (await service.list())["memories"]}
+    assert found.pop("The agent in notes") == str(notes)
+    assert list(found.values()) == [None, None]
+
+
+async def test_a_hook_in_a_known_repository_starts_no_process(service, repos, monkeypatch):
+    await repos.say(service, shop := repos.init("shop"))
+    monkeypatch.setattr("subprocess.Popen", None)
+    assert "pnpm" in await repos.told(service, shop)
+    assert service.logged("actor_crashed") == []

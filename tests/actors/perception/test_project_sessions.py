@@ -67,8 +67,11 @@ async def test_a_session_finds_its_repository_now_or_when_it_appears(
 @pytest.mark.parametrize(
     "gone", ["shop/.claude/worktrees/x", ".codex/worktrees/1a2b/shop", "worktrees/shop/a/b"]
 )
-async def test_the_path_of_a_worktree_names_its_repository(service, repos, home, gone):
-    await repos.told(service, shop := repos.init("shop"))
+@pytest.mark.parametrize("is_known", [True, False])
+async def test_the_path_of_a_worktree_names_its_repository(service, repos, home, gone, is_known):
+    shop = repos.init("shop")
+    if is_known:
+        await repos.told(service, shop)
     await import_session(service, home, claude(home / gone))
     assert "pnpm" in await repos.told(service, shop)
 

@@ -62,6 +62,16 @@ def test_projects_are_listed_renamed_and_merged(riffle, repos):
     assert project["paths"] == [str(shop), str(blog)]
 
 
+def test_a_hook_takes_the_workspace_from_its_hosts_variable(riffle, home):
+    (deep := home / 'my "notes"/deep').mkdir(parents=True)
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(deep)}
+    payload = json.dumps(prompt | {"prompt": "use pnpm instead of npm"})
+    riffle("start")
+    riffle("hook", "claude-code", input=payload, env={"CLAUDE_PROJECT_DIR": str(deep.parent)})
+    riffle("status", "--wait")
+    assert [one["project"] for one in riffle.json("list")["memories"]] == [str(deep.parent)]
+
+
 def write_version_1(riffle_home, memories, events=()):
     riffle_home.mkdir(parents=True)
     with closing(sqlite3.connect(riffle_home / "riffle.db")) as database, database:
