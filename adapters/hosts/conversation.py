@@ -19,6 +19,7 @@ Events = Iterator[AgentEvent | Turn]
 
 _LONGEST_READ = 4000
 _LONGEST_CONTEXT = 200
+_CALLS_AFTER_A_FAILURE = 6
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Conversation:
         self.factory = dataclasses.replace(factory, host=self.host)
         self.open_calls: dict[str, OpenCall] = {}
         self._answer: Turn | None = None
+        self._since_failure = _CALLS_AFTER_A_FAILURE
 
     def found_at(self, path: Path) -> None:
         """Told where the file lies, for a host whose records leave the project out."""
@@ -82,6 +84,12 @@ class Conversation:
     def finish(self, invocation: str, result: HostResult | None) -> Events:
         """Close a call, in the folder where it began. None closes it without an outcome."""
         opened = self.open_calls.pop(invocation, None)
-        if opened and result and (opened.call.acts or result.ok is False):
+        if not (opened and result):
+            return
+        # What is read or looked up just after a failure may be its fix.
+        self._since_failure += 1
+        if result.ok is False and not opened.call.acts:
+            self._since_failure = 0
+        if opened.call.acts or self._since_failure <= _CALLS_AFTER_A_FAILURE:
             factory = dataclasses.replace(opened.factory, at=self.factory.at)
             yield factory.finished(opened.call, result)
