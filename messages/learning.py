@@ -253,10 +253,12 @@ class Reassess(Struct, frozen=True):
     scored: ScoredCall
 
 
-class MarkDerived(Struct, frozen=True):
-    """These failures are as up to date as their events allow."""
+class Classify(Struct, frozen=True):
+    """Say whether an outdated failure is a lesson, and leave the memory itself as it was stored."""
 
-    memories: tuple[str, ...]
+    memory: str
+    finding: CallResult | None  # None once its call's result is gone
+    fix: SetFix | None
 
 
 LearnedChange = (
@@ -265,7 +267,7 @@ LearnedChange = (
     | WithdrawFailure
     | MergeFailures
     | Reassess
-    | MarkDerived
+    | Classify
     | RecordClaim
     | ReviewGates
     | Proposal

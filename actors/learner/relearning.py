@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from ...domain.learning.calls import call_of, result_of
 from ...domain.learning.importance import first_parts
 from ...domain.learning.learner import FixState, learn, steps_in
 from ...domain.learning.lessons import VERSION
 from ...domain.learning.observing import read_result
-from ...messages.learning import LearnedChange, MarkDerived, Reassess, ScoredCall, SetFix
+from ...messages.learning import Classify, KnownFailure, LearnedChange, Reassess, ScoredCall, SetFix
 from ...storage.sqlite.learning.results import StoredResult
 from ...storage.sqlite.store import Store
 
@@ -18,19 +19,18 @@ Stage = Callable[[Store], list[LearnedChange]]
 
 
 def for_outdated(store: Store) -> list[Stage]:
-    """The stages that bring the next few outdated failures up to date."""
+    """The stage that classifies the next few outdated failures, if there are any."""
     outdated = store.failures.derived_before(VERSION, _FAILURES_AT_ONCE)
-    if not outdated:
-        return []
-    own = store.results.with_ids([known.event for known in outdated if known.event])
-    ids = tuple(known.id for known in outdated)
-    return [
-        lambda _: _reassessed(own),
-        lambda store: [
-            *(fix for one in own for fix in _fixes(store, store.results.around(one, one), 0)),
-            MarkDerived(ids),
-        ],
-    ]
+    return [lambda store: [_classified(store, known) for known in outdated]] if outdated else []
+
+
+def _classified(store: Store, known: KnownFailure) -> Classify:
+    for own in store.results.with_ids([known.event or ""]):
+        found = _fixes(store, store.results.around(own, own), 0)
+        fix = next((fix for fix in reversed(found) if fix.memory == known.id), None)
+        call = call_of(own.event.tool, own.event.input or {"command": known.command}, own.event.cwd)
+        return Classify(known.id, result_of(call, own.event), fix)
+    return Classify(known.id, None, None)
 
 
 def for_results_after(seq: int, store: Store) -> tuple[list[Stage], list[StoredResult]]:

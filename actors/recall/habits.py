@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...domain.learning.briefing import Recalled, age
-from ...domain.learning.calls import call_of
+from ...domain.learning.calls import call_of, summary_of_known
 from ...domain.learning.habits import ROUTINES, digest_of, routines_in
 from ...domain.learning.lessons import WORK
 from ...domain.text.length import one_line
@@ -61,7 +61,7 @@ def where_work_stopped(
             f"last edited {', '.join(files)}",
         ]
         if failed and known and known.cause in WORK and (known.fixed_at or 0) < failed.at:
-            parts.append(f"not seen to pass since {known.title}")
+            parts.append(f"not seen to pass since {summary_of_known(known)}")
         said = "; ".join(filter(None, parts))
         return [_note(f"Work on branch {branch} stopped {age(now - last.at)}: {said}")]
     return []

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...domain.learning import observing
 from ...domain.learning.briefing import Recalled
-from ...domain.learning.calls import call_of, commands_of, hazards_in
+from ...domain.learning.calls import call_of, commands_of, hazards_in, summary_of_known
 from ...domain.learning.feedback import FADED, has_failed_fix, weight_of
 from ...domain.learning.lessons import LEAST_CHANCE, chance_now, expected_repeats
 from ...domain.learning.likeness import error_key, hazard_keys, likeness_of, topic_of
@@ -169,6 +169,6 @@ def recalled(
     store: Store, known: KnownFailure, reason: str, branch: str | None = None, error: str = ""
 ) -> Recalled:
     fix = _correction_of(store, known) or _fix_to_tell(store, known)
-    summary = known.title or known.command
+    summary = summary_of_known(known)
     line = with_its_fix(summary, known.command, fix and on_branch(fix, branch, error))
     return Recalled(known.id, "failure", line, known.last_seen, known.occurrences, reason=reason)

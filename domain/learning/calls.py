@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...messages.events import ToolFinished
-from ...messages.learning import Call, CallResult, Diagnosis
+from ...messages.learning import Call, CallResult, Diagnosis, KnownFailure
 from . import noise, output, shell
 from .diagnosis import REFUSALS, culprit_of, diagnose, rejected_invocation
 from .hazards import Hazard, hazard_in_sql, hazard_reported, hazards_of
@@ -137,6 +137,14 @@ def result_of(call: Call, result: ToolFinished) -> CallResult:
         is_about_the_machine=is_about_the_machine(diagnosis, culprit),
         checks=output.checks_in(lines) if diagnosis.cause == "code" else (),
     )
+
+
+def summary_of_known(known: KnownFailure) -> str:
+    """Its title. Version 1 stored none, so there the text is read as a call's result."""
+    if known.title:
+        return known.title
+    result = result_of(Call("Bash", known.command), ToolFinished(ok=False, output=known.error))
+    return result.summary or f"`{known.command}` fails: {known.error}"
 
 
 def _risky(commands: Sequence[Command], hazards: Sequence[Hazard]) -> str:

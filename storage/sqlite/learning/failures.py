@@ -9,6 +9,7 @@ from ....domain.learning.calls import abridged
 from ....domain.learning.lessons import VERSION
 from ....domain.learning.signatures import normalise_error
 from ....messages.learning import (
+    CallResult,
     Cause,
     ErrorLines,
     ErrorLinesSince,
@@ -29,6 +30,9 @@ class FailureColumns(TypedDict, total=False):
     fixed_in: str | None
     fix_kind: FixKind | None
     cause: Cause
+    traits: str
+    topic: str
+    everywhere: bool
     derived: int
 
 
@@ -53,24 +57,30 @@ class Failures:
     def describe(self, memory: str, scored: ScoredCall, at: float) -> None:
         """Record what a call's result says of its failure, in place of what an earlier one said."""
         finding, diagnosis = scored.finding, scored.finding.diagnosis
-        described = {
-            "command_length": len(abridged(scored.call.command)),
-            "parts": as_json(scored.parts),
-            # Errors that read alike are still apart if they name different things, or none.
-            "is_foldable": bool(finding.marks)
-            and not diagnosis.blamed
-            and diagnosis.cause not in ("near miss", "request", "usage"),
-            "cause": diagnosis.cause,
-            "traits": ",".join(finding.traits),
-            "topic": finding.topic,
-            "everywhere": finding.is_about_the_machine,
-            "derived": VERSION,
-        }
+        # Errors that read alike are still apart if they name different things, or none.
+        is_vague = diagnosis.cause in ("near miss", "request", "usage") or not finding.marks
         self._db.execute(
-            f"""INSERT INTO failures (memory, last_seen, first_seen, {", ".join(described)})
-                VALUES (:memory, :at, :at, :{", :".join(described)}) ON CONFLICT DO UPDATE
-                SET {", ".join(f"{name} = :{name}" for name in described)}""",
-            described | {"memory": memory, "at": at},
+            """INSERT INTO failures (memory, command_length, parts, last_seen, is_foldable)
+               VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
+               SET command_length = ?2, parts = ?3, is_foldable = ?5""",
+            (
+                memory,
+                len(abridged(scored.call.command)),
+                as_json(scored.parts),
+                at,
+                not (is_vague or diagnosis.blamed),
+            ),
+        )
+        self.classify(memory, finding)
+
+    def classify(self, memory: str, finding: CallResult) -> None:
+        self.set(
+            memory,
+            cause=finding.diagnosis.cause,
+            traits=",".join(finding.traits),
+            topic=finding.topic,
+            everywhere=finding.is_about_the_machine,
+            derived=VERSION,
         )
 
     def copy(self, source: str, target: str) -> None:

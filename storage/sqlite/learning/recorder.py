@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ....domain.learning import importance
 from ....domain.learning.calls import abridged, commands_of
-from ....domain.learning.lessons import LEAST_CHANCE, chance_now, names_an_edit
+from ....domain.learning.lessons import LEAST_CHANCE, VERSION, chance_now, names_an_edit
 from ....domain.learning.likeness import error_key, likeness_of
 from ....domain.learning.proposals import for_failure
 from ....domain.learning.purposes import at_work
@@ -13,6 +13,8 @@ from ....domain.rules.commands import breaks
 from ....messages.events import ToolFinished
 from ....messages.learning import (
     ApplyChanges,
+    CallResult,
+    Classify,
     ImportanceParts,
     KnownFailure,
     MergeFailures,
@@ -192,8 +194,7 @@ class FailureRecorder:
             traits = (*finding.traits, "names an edited file")
             scored = replace(scored, finding=replace(finding, traits=traits))
         failures.describe(memory, scored, event.time)
-        keys = [finding.signature, *error_key(finding), *finding.likeness]
-        failures.seen(memory, event.time, filter(None, keys))
+        failures.seen(memory, event.time, _keys_of(finding))
 
     def rescore(self, memory: str) -> int:
         """Judge again whether it is a lesson, and update its importance and its proposal."""
@@ -223,6 +224,31 @@ def _apply_changes(tx: Transaction, request: ApplyChanges) -> None:
 @handles(SetFix)
 def _set_fix(tx: Transaction, fix: SetFix) -> None:
     FailureRecorder(tx).set_fix(fix)
+
+
+@handles(Classify)
+def _classify(tx: Transaction, change: Classify) -> None:
+    failures, finding, fix = tx.store.failures, change.finding, change.fix
+    if not (known := failures.get(change.memory)):
+        return
+    failures.set(known.id, derived=VERSION)
+    if finding:
+        failures.classify(known.id, finding)
+        failures.seen(known.id, known.last_seen, _keys_of(finding))
+    elif known.parts.severity == 1:
+        failures.set(known.id, cause="near miss")
+    if fix and fix.text and fix.text in (known.fix or "") and not known.fix_kind:
+        failures.set(known.id, fix_kind=fix.kind)  # today's rules agree with the stored fix
+    known = failures.get(known.id) or known
+    chance = chance_now(known)
+    failures.set(known.id, chance=chance)
+    tx.store.memories.update(known.id, lesson=chance >= LEAST_CHANCE)
+    if chance < LEAST_CHANCE and known.cause != "near miss":
+        tx.store.proposals.withdraw(f"failure:{known.id}")
+
+
+def _keys_of(finding: CallResult) -> list[str]:
+    return [key for key in (finding.signature, *error_key(finding), *finding.likeness) if key]
 
 
 @handles(WithdrawFailure)

@@ -14,15 +14,12 @@ from ....domain.learning.importance import (
     A_RISKY_ACTION,
     first_parts,
 )
-from ....domain.learning.lessons import VERSION
 from ....domain.learning.signatures import signature_of
 from ....messages.events import BaseEvent, Prompt, ToolFinished, ToolStarted
 from ....messages.learning import (
     AgentEffect,
     Call,
     CallStarted,
-    Cause,
-    MarkDerived,
     MergeFailures,
     PromptSeen,
     Reassess,
@@ -153,7 +150,7 @@ def _reassess(tx: Transaction, change: Reassess) -> None:
     same = store.failures.by_key(event.project, [finding.signature], 2)
     _tally(store, event, scored, step)
     if known and known.event == event.key:
-        if known.derived < VERSION:
+        if not known.title and not known.approved:  # version 1 worded it
             store.failures.drop_keys(known.id)
             recorder.reword(known, event, scored)
         for other in (other for other in same if other.id != known.id):
@@ -166,15 +163,6 @@ def _reassess(tx: Transaction, change: Reassess) -> None:
         elif earlier.outcome.memory:
             return
         store.results.set_outcome(_admit(recorder, event, scored, step))
-
-
-@handles(MarkDerived)
-def _mark_derived(tx: Transaction, change: MarkDerived) -> None:
-    for known in filter(None, map(tx.store.failures.get, change.memories)):
-        if known.derived < VERSION:  # its event is gone, or never had a result
-            cause: Cause = "near miss" if known.parts.severity == 1 else known.cause
-            tx.store.failures.set(known.id, derived=VERSION, cause=cause)
-            FailureRecorder(tx).rescore(known.id)
 
 
 def _record_blocked_calls(recorder: FailureRecorder, prompt: StepRow) -> None:

@@ -277,12 +277,23 @@ async def test_failures_that_older_rules_stored_are_judged_again_at_start(
             *(one for calls in WORK for one in calls), ran("make check", NO_RULE), ran("make test")
         )
         before, briefing = await failures(service), await briefed(service)
-    as_version_1_left_it(
-        riffle_home, "DELETE FROM steps", "UPDATE memories SET fix = 'ls' WHERE fix = 'make test'"
-    )
+    as_version_1_left_it(riffle_home, "DELETE FROM steps")
     async with open_service(riffle_home) as service:
         assert await briefed(service) == briefing
-        assert await failures(service) == before
+        assert await failures(service) == [memory | {"title": None} for memory in before]
+
+
+async def test_a_wrong_fix_of_older_rules_is_kept_but_not_told_until_it_is_relearned(
+    riffle_home, autojump_clock
+):
+    async with open_service(riffle_home) as service:
+        await service.inject(ran("make check", NO_RULE), ran("make test"))
+    as_version_1_left_it(riffle_home, "UPDATE memories SET fix = 'ls'")
+    async with open_service(riffle_home) as service:
+        assert "target 'check'\n" in await briefed(service)
+        assert [memory["fix"] for memory in await failures(service)] == ["ls"]
+        await service.request("relearn")
+        assert "Fix: make test" in await briefed(service)
 
 
 async def test_relearning_finds_what_the_old_gate_dropped_and_changes_nothing_twice(
