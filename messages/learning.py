@@ -194,6 +194,7 @@ class KnownFailure(NamedTuple):
     first_seen: float | None
     fix_kind: FixKind | None
     topic: str
+    everywhere: bool
     derived: int
     traits: tuple[str, ...]
     parts: ImportanceParts

@@ -10,7 +10,7 @@ from ...domain.learning.briefing import Recalled
 from ...domain.learning.calls import call_of, commands_of, hazards_in, summary_of_known
 from ...domain.learning.feedback import FADED, has_failed_fix, weight_of
 from ...domain.learning.lessons import LEAST_CHANCE, chance_now, expected_repeats
-from ...domain.learning.likeness import error_key, hazard_keys, likeness_of, topic_of
+from ...domain.learning.likeness import error_key, hazard_keys, likeness_of, same_key, topic_of
 from ...domain.learning.purposes import at_work
 from ...domain.learning.wording import on_branch, with_its_fix
 from ...domain.text.redaction import redact
@@ -21,7 +21,7 @@ from ...storage.sqlite.store import Store
 _LESSONS_WEIGHED = 300
 _MOST_OF_A_KIND = 2
 # Those that the briefing had no room for are told when a session first runs their program.
-_WORTH_A_REMINDER = 24
+_WORTH_A_REMINDER = 18
 _MOST_AT_A_CALL = 3
 
 
@@ -79,15 +79,22 @@ def before_call(
         and (known.session != event.session or known.sessions > 1)
         and known.fix != call.command
     ]
-    keys = [
+    ids = [known.id for _, known in lessons]
+    same = store.failures.led_to_by(list(map(same_key, commands)), ids)
+    like = [
         key for one in commands for bare in (False, True) for key in likeness_of([one], bare=bare)
     ]
-    alike = store.failures.led_to_by(keys, [known.id for _, known in lessons])
-    same = [known for _, known in lessons if known.id in alike][:_MOST_AT_A_CALL]
-    about = [known for place, known in lessons if place < _WORTH_A_REMINDER and _is_broad(known)]
+    alike = store.failures.led_to_by(like, ids)
+    likely = [known for place, known in lessons if place < _WORTH_A_REMINDER]
+    chosen = {
+        "this command failed": [known for _, known in lessons if known.id in same],
+        "a like command failed": [known for known in likely if known.id in alike],
+        "a lesson about this program": [known for known in likely if _is_broad(known)],
+    }
     return [
-        *(recalled(store, known, "a like command failed", event.branch) for known in same),
-        *(recalled(store, known, "a lesson about this program", event.branch) for known in about),
+        recalled(store, known, reason, event.branch)
+        for reason, found in chosen.items()
+        for known in found
     ]
 
 

@@ -14,7 +14,7 @@ from .diagnosis import REFUSALS, culprit_of, diagnose, rejected_invocation
 from .hazards import Hazard, hazard_in_sql, hazard_reported, hazards_of
 from .identity import is_about_the_machine, lesson_signature, tool_of
 from .lessons import traits_of
-from .likeness import hazard_keys, likeness_of, topic_of
+from .likeness import hazard_keys, likeness_of, same_key, topic_of
 from .purposes import at_work, purpose_of
 from .shell import Command
 from .signatures import normalise_error, signature_of
@@ -133,7 +133,7 @@ def result_of(call: Call, result: ToolFinished) -> CallResult:
         summary=summary_of(call, culprit, diagnosis),
         traits=traits_of(diagnosis, culprit),
         topic=topic_of(culprit) if culprit else call.tool,
-        likeness=tuple(likeness_of([*working, culprit] if culprit else [])),
+        likeness=(*likeness_of([*working, culprit]), same_key(culprit)) if culprit else (),
         is_about_the_machine=is_about_the_machine(diagnosis, culprit),
         checks=output.checks_in(lines) if diagnosis.cause == "code" else (),
     )

@@ -246,7 +246,7 @@ def _answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> bo
         case "unknown task" | "schema" if blamed:
             renamed = any(similarity(blamed, word) > 0.7 for word in added)
             return is_started_anew or (renamed and not blames(blamed, new))
-        case "access":
+        case "access" | "silent" if purpose_of(old) != "install":
             return is_started_anew or only_adds
         case "blocked":
             return only_adds

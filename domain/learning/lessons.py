@@ -21,7 +21,8 @@ LEAST_CHANCE = 0.4
 WORK: tuple[Cause, ...] = ("test", "code", "exception", "conflict")
 
 _LOCATED = re.compile(r"\w\.\w+[:(]\d")
-_PRIOR_SESSIONS = 8
+_PRIOR_SESSIONS = 20
+_ANY_TASK = 1.5  # the shell and the host's own tools are used whatever the task is
 _HALF_LIFE = 90 * DAY
 
 
@@ -77,4 +78,5 @@ def expected_repeats(known: KnownFailure, sessions_since: int, now: float) -> fl
     The first meeting counts for half, since every failure has had one.
     """
     rate = (known.sessions - 0.5) / (max(sessions_since, known.sessions) + _PRIOR_SESSIONS)
+    rate *= _ANY_TASK if known.everywhere or known.cause in ("missing path", "too large") else 1
     return known.chance * rate * float(0.5 ** (max(now - known.last_seen, 0) / _HALF_LIFE))

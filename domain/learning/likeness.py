@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...messages.learning import CallResult
 from .hazards import Hazard
-from .purposes import action_of, operands_of
+from .purposes import COSMETIC, action_of, operands_of
 from .shell import Command
 from .signatures import signature_of
 
@@ -22,6 +22,11 @@ def likeness_of(commands: Sequence[Command], *, bare: bool = False) -> list[str]
     )
     keys = list(dict.fromkeys(" ".join(aim[:200].split()) for aim in aims))
     return [signature_of("like", [key]) for key in keys[-_MOST_KEYS:]]
+
+
+def same_key(command: Command) -> str:
+    """The key of this very command, options and all."""
+    return signature_of("same", set(command.typed) - COSMETIC)
 
 
 def hazard_keys(hazards: Sequence[Hazard]) -> list[str]:
