@@ -11,7 +11,7 @@ from .program import Program
 from .registration import ServerEntry, entries_in, grouped_hooks
 from .settings_files import SettingsEdit
 
-_MATCHERS = {
+MATCHERS = {
     "SessionStart": None,
     "SubagentStart": None,
     "UserPromptSubmit": None,
@@ -93,7 +93,7 @@ def _edits(program: Program) -> list[SettingsEdit]:
     folder = config_folder()
     state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     return [
-        entries_in(folder / "settings.json", grouped_hooks(HOST.name, program, _MATCHERS)),
+        entries_in(folder / "settings.json", grouped_hooks(HOST.name, program, MATCHERS)),
         entries_in(state, ServerEntry(program, typed=True)),
     ]
 
