@@ -87,6 +87,19 @@ def tracked_but_ignored(work_tree: str) -> list[str]:
     return os.fsdecode(listed).split("\0")[:-1]
 
 
+def is_ignored(work_tree: str, path: str) -> bool:
+    """Whether git leaves out this file, which need not exist. Outside git nothing is ignored."""
+    try:
+        return bool(_git(work_tree, "check-ignore", "--", path))
+    except GitFailed:  # which is also how it says no
+        return False
+
+
+def attribute(work_tree: str, name: str, path: str) -> str:
+    """A file's value of one attribute, or `unspecified`. Raises `GitFailed`."""
+    return os.fsdecode(_git(work_tree, "check-attr", "-z", name, "--", path).split(b"\0")[2])
+
+
 def committed_texts(work_tree: str, paths: Sequence[str]) -> dict[str, str]:
     """What `HEAD` holds for each of `paths` that it has, or nothing if git cannot say."""
     try:

@@ -42,7 +42,8 @@ def read_instructions(folder: str | None, host: str | None = None) -> Instructio
         return Instructions()
     files: dict[str, InstructionFile] = {}
     loaded: dict[str, InstructionFile] = {}
-    for path, hosts in _candidates(Path(folder)):
+    root = Path(work_tree_of(folder) or folder)
+    for path, hosts in _candidates(Path(folder), root):
         depth = _DEEPEST_IMPORT if hosts & (_CLAUDE | _GEMINI) else 0
         for parsed in _with_imports(path, depth, set()):
             files[parsed.file.path] = parsed.file
@@ -50,12 +51,11 @@ def read_instructions(folder: str | None, host: str | None = None) -> Instructio
                 loaded[parsed.file.path] = parsed.file
         if len(files) >= _MOST_FILES:
             break
-    return Instructions(files.values(), loaded.values())
+    return Instructions(files.values(), loaded.values(), os.path.realpath(root))
 
 
-def _candidates(folder: Path) -> Iterator[tuple[Path, frozenset[str]]]:
+def _candidates(folder: Path, root: Path) -> Iterator[tuple[Path, frozenset[str]]]:
     """Each place where instructions may be, nearest first, with the hosts that look there."""
-    root = Path(work_tree_of(str(folder)) or folder)
     for place in (folder, *folder.parents):
         has_agents_file = os.path.exists(place / "AGENTS.md")
         is_inside = place.is_relative_to(root)

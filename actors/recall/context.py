@@ -136,8 +136,12 @@ class ContextBuilder:
     ) -> str:
         """Word what the agent does not know yet, and record it as told."""
         new = [
-            one for one in memories if one.repeat or one.id in again or not context.knows(one.id)
+            one
+            for one in memories
+            if one.repeat or one.id in again or not context.knows(one.id or one.text)
         ]
+        if isinstance(event, ToolStarted):  # a line of a file has no id by which to record it
+            context.update(context.times, {one.text: event.time for one in new if not one.id})
         if isinstance(event, SessionStarted) and context.times.briefed_at > context.times.lost_at:
             new = [one for one in new if one.id]  # it has had the lines that tell of no memory
         said, by_id = self._worded(event, new), {one.id: one for one in reversed(new)}

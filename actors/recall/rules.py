@@ -7,6 +7,7 @@ from ...domain.learning.calls import commands_of
 from ...domain.rules.commands import breaks, is_conditional
 from ...domain.rules.instructions import Instructions
 from ...domain.rules.precedence import disagree, in_force
+from ...domain.sharing.lines import has_lapsed
 from ...messages.learning import Call
 from ...messages.rules import FileRule, Rule
 from ...storage.sqlite.store import Store
@@ -38,10 +39,12 @@ def broken_by(
         for rule in rules
         if breaks(commands, rule.parsed) and not _yields_to_a_file(rule, instructions)
     ]
+    lapsed = [one.parsed.text for one in instructions.shared if has_lapsed(one.parsed.text, now)]
     return stored or [
         _from_file(line)
         for line in instructions.rules
         if not is_conditional(line.parsed)
+        and not any(line.parsed.text in ended for ended in lapsed)
         and breaks(commands, line.parsed)
         and not any(rule.is_personal and disagree(rule.parsed, line.parsed) for rule in rules)
     ]

@@ -5,7 +5,7 @@ from ...domain.learning.briefing import Recalled
 from ...domain.rules.instructions import Instructions
 from ...messages.events import SessionStarted, ToolStarted
 from ...storage.sqlite.store import Store
-from . import habits, lessons, rules
+from . import habits, lessons, rules, shared
 
 _RULES_BEFORE_LESSONS = 6
 _LESSONS_BEFORE_MORE_RULES = 5
@@ -19,6 +19,7 @@ def at_start(
     standing = rules.for_briefing(store, project, instructions, now)
     first = max(_RULES_BEFORE_LESSONS, sum(rule.reason == rules.PINNED for rule in standing))
     learned = lessons.for_briefing(store, project, now)
+    standing += shared.news(shared.for_briefing(store, project, instructions, now), learned)
     return [
         *standing[:first],
         *habits.where_work_stopped(store, project, event.branch, event.session, now),
@@ -38,4 +39,5 @@ def before_call(
     broken = rules.broken_by(call, store, project, instructions, now)
     grave = [*broken, *lessons.near_miss_like(store, project, call, event)][:_MOST_AT_A_CALL]
     warnings = [*grave, *lessons.before_call(store, project, call, event, now)]
+    warnings += shared.news(shared.before_call(call, instructions), warnings)
     return warnings, {one.id for one in grave}

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ...messages.rules import FileRule, ParsedRule
+from ..sharing.block import entries_in
 from .own_words import comparable
-from .parsing import rules_in_document
+from .parsing import as_rule, rules_in_document
 from .tools import choices_in, terms_of
 
 _ENOUGH_TO_KNOW = 300
+_MOST_SHARED = 500
 
 
 class InstructionFile:
@@ -23,6 +25,12 @@ class InstructionFile:
         return [FileRule(self.path, rule, self._saved_at) for rule in rules_in_document(self._text)]
 
     @cached_property
+    def shared(self) -> list[FileRule]:
+        """Each line of its shared block, however it is worded."""
+        lines = entries_in(self._text)[:_MOST_SHARED]
+        return [FileRule(self.path, as_rule(line), self._saved_at) for line in lines]
+
+    @cached_property
     def wording(self) -> str:
         return _without_markup(self._text)
 
@@ -31,9 +39,18 @@ class Instructions:
     """The instruction files that apply in one folder. `loaded` are those that the host reads."""
 
     def __init__(
-        self, files: Iterable[InstructionFile] = (), loaded: Iterable[InstructionFile] = ()
+        self,
+        files: Iterable[InstructionFile] = (),
+        loaded: Iterable[InstructionFile] = (),
+        root: str = "",
     ) -> None:
-        self._files, self._loaded = list(files), list(loaded)
+        self._files, self._loaded, self._root = list(files), list(loaded), root
+
+    @property
+    def shared(self) -> list[FileRule]:
+        """What this repository's own files share. That of a repository around it stays there."""
+        own = (file for file in self._files if file.path.startswith(f"{self._root}/"))
+        return [line for file in own for line in file.shared]
 
     @property
     def rules(self) -> list[FileRule]:

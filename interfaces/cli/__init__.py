@@ -43,6 +43,7 @@ _COMMANDS = {
         "attention-status": "attention",
         "calibrate": "calibrate",
     },
+    "Sharing": dict.fromkeys(("share", "unshare"), "sharing"),
     "Upkeep": {
         "insights": "insights",
         "doctor": "doctor",
