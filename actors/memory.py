@@ -1,5 +1,6 @@
 """The only writer of the database. It answers a message only after the commit."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -9,10 +10,11 @@ from msgspec.structs import replace
 
 from ..adapters.runtime import Worker, now
 from ..base.errors import RiffleError
-from ..domain.health.tally import tallied
+from ..domain.health.tally import count_folders, tallied
 from ..messages.channels import BATCH, CAPACITY, Inbox, Latest
 from ..messages.deliveries import RecordDelivery
-from ..messages.health import GetSourceCounts, MemoryStatus
+from ..messages.events import FileChanged
+from ..messages.health import GetSourceCounts, MemoryStatus, SourceCounts
 from ..messages.learning import StepsRecorded
 from ..messages.maintenance import Vacuum
 from ..messages.memories import StoreAdvanced
@@ -73,12 +75,13 @@ class _Committer:
     def __init__(self, inbox: Inbox[MemoryMail], ports: MemoryPorts) -> None:
         self._inbox, self._ports = inbox, ports
         self.worker, self.writer = Worker(), StoreWriter(ports.home, ports.settings)
+        self._noise_by_folder: Counter[str] = Counter()
 
     async def record(self, events: Sequence[_EventMail]) -> None:
         if not events:
             return
         outcomes = await self.commit(partial(self.writer.record, events))
-        verdicts, log = [], self._ports.log
+        verdicts, noisy_paths, log = [], [], self._ports.log
         for mail, outcome in zip(events, outcomes, strict=True):
             if not mail.reply.is_given:  # a crash upstream sends the same message twice
                 source = mail.event.type if isinstance(mail, Judged) else "invalid"
@@ -86,11 +89,15 @@ class _Committer:
                 mail.reply.answer(outcome)
                 if outcome.verdict == "rejected":
                     log.debug("event_rejected", event_id=outcome.event, reason=outcome.reason)
+                    if isinstance(mail.event, FileChanged):
+                        noisy_paths.append(mail.event.path)
+        count_folders(self._noise_by_folder, noisy_paths)
         self._inbox.post(tallied(self._inbox.last_posted(MemoryStatus), verdicts, now()))
 
     async def serve(self, mail: MemoryMail) -> None:
         if isinstance(mail, GetSourceCounts):
-            return mail.reply.answer(self._inbox.last_posted(MemoryStatus).sources)
+            by_type = self._inbox.last_posted(MemoryStatus).sources
+            return mail.reply.answer(SourceCounts(by_type, dict(self._noise_by_folder)))
         work: Callable[[float], Any] = partial(self.writer.serve, mail)
         try:
             answer = await self.commit(self.writer.vacuum if isinstance(mail, Vacuum) else work)

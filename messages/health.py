@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .hooks import HookCount
-from .requests import Request, StoreRequest
+from .requests import Request, StoreQuery, StoreRequest
 from .supervision import PostedStatus
 
 
@@ -58,8 +59,22 @@ class MemoryStatus(PostedStatus, frozen=True):
     timeline: tuple[MinuteCounts, ...] = ()
 
 
-class GetSourceCounts(Request[Mapping[str, VerdictCounts]], frozen=True):
-    """Asks memory for this run's verdicts, by type of event."""
+class SourceCounts(Struct, frozen=True):
+    """This run's verdicts by type of event, and its rejected files by folder."""
+
+    by_type: Mapping[str, VerdictCounts]
+    noise_by_folder: Mapping[str, int]
+
+
+class GetSourceCounts(Request[SourceCounts], frozen=True):
+    pass
+
+
+class GetActivity(StoreQuery[list[MinuteCounts]], frozen=True, tag="activity"):
+    """The verdicts of every run, in steps of `minutes` from `since`. Quiet steps are left out."""
+
+    since: datetime
+    minutes: Annotated[int, Meta(ge=1, le=2**20)] = 1
 
 
 class StoredInsight(Struct, frozen=True):
@@ -72,3 +87,7 @@ class StoredInsight(Struct, frozen=True):
 
 class ListInsights(StoreRequest[dict[str, list[StoredInsight]]], frozen=True, tag="insights"):
     pass
+
+
+class ReadInsights(StoreQuery[list[StoredInsight]], frozen=True, tag="stored_insights"):
+    """As they stand, without having metacognition look again."""

@@ -72,3 +72,9 @@ class StoreRequest(Request[T], frozen=True):
     owner: ClassVar[str] = "memory"
     is_durable: ClassVar[bool] = True
     """False for derived data, which is made again if a power cut loses it. That saves an fsync."""
+
+
+class StoreQuery(Request[T], frozen=True):
+    """A request that only reads. Recall serves it, so it is answered while memory cannot write."""
+
+    owner: ClassVar[str] = "recall"

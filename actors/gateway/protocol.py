@@ -20,7 +20,7 @@ from ...domain.text.parsing import parse_json
 from ...messages.commands import Forget, Inject, RequestHeader, Status, client_requests
 from ...messages.health import ListInsights
 from ...messages.maintenance import Erase, ResolveIds, Wipe
-from ...messages.requests import Request
+from ...messages.requests import Request, StoreQuery
 from ...messages.search import Recall
 from ...messages.supervision import CatchUp
 from ...messages.triage import ScrubNotes
@@ -102,7 +102,7 @@ async def _answer(
     async with background() as watchers:
         if request.owner != "recall":
             watchers.start_soon(_refuse_in_an_outage, intake)
-        if not isinstance(request, Status):
+        if not isinstance(request, Status | StoreQuery):
             await intake.wait_for_learner(_LEARNER_SECONDS_FOR.get(type(request), _LEARNER_SECONDS))
         match request:
             case Inject():

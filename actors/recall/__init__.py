@@ -1,7 +1,7 @@
 """Answers queries and hooks, each in its own task and on read connections, so that none waits."""
 
 from contextlib import closing
-from typing import assert_never
+from typing import Any, assert_never
 
 import trio
 
@@ -13,9 +13,13 @@ from ...messages.learning import FindFix, HandBack, RecallQuestion
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
 from ...messages.projects import ProjectMap
+from ...messages.requests import StoreQuery
 from ...messages.search import EmbedQuery, KnownWords, Recall
 from .context import ContextBuilder
+from .queries import QueryServer
 from .search import Search
+
+RecallMail = Recall | RecallQuestion | StoreQuery[Any] | StoreAdvanced
 
 
 class RecallPorts(Ports, frozen=True):
@@ -24,12 +28,13 @@ class RecallPorts(Ports, frozen=True):
     projects: LatestValue[ProjectMap]
 
 
-async def recall(inbox: Inbox[Recall | RecallQuestion | StoreAdvanced], ports: RecallPorts) -> None:
+async def recall(inbox: Inbox[RecallMail], ports: RecallPorts) -> None:
     memory = LossyOutbox(ports.memory)
     search = Search(ports.home.database, ports.embedder, ports.settings.model)
     context = ContextBuilder(ports.home.database, search, memory, ports.projects, ports.settings)
+    queries = QueryServer(ports.home, ports.settings)
 
-    async def serve(mail: Recall | RecallQuestion | StoreAdvanced) -> None:
+    async def serve(mail: RecallMail) -> None:
         if isinstance(mail, StoreAdvanced):
             return await search.store_advanced()
         try:
@@ -42,12 +47,14 @@ async def recall(inbox: Inbox[Recall | RecallQuestion | StoreAdvanced], ports: R
                     mail.reply.answer(await context.find_fix(mail))
                 case PreviewBriefing():
                     mail.reply.answer(await context.preview(mail))
+                case StoreQuery():
+                    mail.reply.answer(await queries.answer(mail))
                 case _:
                     assert_never(mail)
         except RiffleError as error:
             mail.reply.fail(error)
 
-    with closing(search), closing(context):
+    with closing(search), closing(context), closing(queries):
         async with trio.open_nursery() as forwarding, background() as tasks:
             forwarding.start_soon(memory.forward)
             tasks.start_soon(search.read_ahead)

@@ -1,10 +1,13 @@
 """What the system's own behaviour means for a person, and what they can do about it."""
 
+import shlex
 from collections.abc import Collection, Mapping
 from typing import assert_never
 
-from ...messages.health import VerdictCounts
+from ...base.decoding import escaped
+from ...messages.health import SourceCounts
 from ...messages.supervision import Crashed, Insight, InsightCleared, Parked, Poisoned
+from .tally import busiest_folder
 
 SILENT_DAYS = 7
 
@@ -34,10 +37,10 @@ def of_report(report: Crashed | Parked | Poisoned) -> Insight:
             assert_never(report)
 
 
-def of_sources(tallies: Mapping[str, VerdictCounts]) -> list[Insight | InsightCleared]:
+def of_sources(counts: SourceCounts) -> list[Insight | InsightCleared]:
     """Whether each kind of event, once there are enough to tell, is nearly all noise."""
     found: list[Insight | InsightCleared] = []
-    for source, tally in tallies.items():
+    for source, tally in counts.by_type.items():
         total = tally.accepted + tally.rejected
         if total < _FEWEST_TO_JUDGE:
             continue
@@ -47,11 +50,11 @@ def of_sources(tallies: Mapping[str, VerdictCounts]) -> list[Insight | InsightCl
         message = (
             f"Nearly all {source} events are noise: {tally.rejected} of {total} were rejected."
         )
-        action = (
-            "Exclude the busy folder with `riffle exclusions add PATTERN`."
-            if source == "file_changed"
-            else f"See the reasons with `riffle events --event-type {source}`."
-        )
+        action = f"See the reasons with `riffle events --event-type {source}`."
+        if source == "file_changed" and (folder := busiest_folder(counts.noise_by_folder)):
+            message += f" The busiest folder is {escaped(folder)}."
+            command = f"riffle exclusions add {shlex.quote(escaped(folder))}"
+            action = f"If none of your own work is there, run `{command}`."
         found.append(Insight("noisy_source", message, action, source, lasting=False))
     return found
 

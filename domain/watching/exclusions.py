@@ -44,6 +44,11 @@ def evidence_of(noisy: NoisyPrefix) -> str:
     return f"{noisy.rejections} rejections in {round(noisy.seconds / 60)} minutes"
 
 
+def in_plain_words(evidence: str) -> str:
+    """For a person, who would stumble over the log's "in 0 minutes"."""
+    return evidence.replace("in 0 minutes", "in under a minute").replace(" 1 minutes", " a minute")
+
+
 def announcement_of(entry: ExcludedFolder) -> str:
     return f"Auto-excluded noisy path: {escaped(entry.prefix)} ({entry.because})"
 

@@ -8,7 +8,7 @@ from ...messages.supervision import Insight, InsightCleared
 from ...messages.triage import Proposal
 from ...messages.watching import ExcludedFolder
 from .bases import Bases
-from .exclusions import announcement_of, evidence_of, folder_pattern
+from .exclusions import announcement_of, evidence_of, folder_pattern, in_plain_words
 from .rejections import NoisyPrefix
 
 
@@ -26,7 +26,7 @@ def difference(
 def learned(entry: ExcludedFolder) -> Insight:
     prefix = escaped(entry.prefix)
     action = f"If it holds your own work, run `riffle exclusions remove {_quoted(prefix)}`."
-    return Insight("exclusion_learned", announcement_of(entry), action, key=prefix)
+    return Insight("exclusion_learned", in_plain_words(announcement_of(entry)), action, key=prefix)
 
 
 def cap_reached(noisy: NoisyPrefix, cap: int, bases: Bases) -> Insight:
@@ -34,7 +34,7 @@ def cap_reached(noisy: NoisyPrefix, cap: int, bases: Bases) -> Insight:
     return Insight(
         "exclusion_cap_reached",
         f"The cap of {cap} learned exclusions in one run is reached, so {prefix} is still watched "
-        f"({evidence_of(noisy)}).",
+        f"({in_plain_words(evidence_of(noisy))}).",
         f"Run `riffle exclusions add {_quoted(prefix)}`, or watch a narrower folder.",
         lasting=False,
     )
@@ -108,11 +108,12 @@ def repository_unreadable(folder: str, error: str) -> Insight:
 def suggestion(noisy: NoisyPrefix, bases: Bases) -> Proposal:
     """Noise inside a project is for a person to exclude."""
     folder, shown = escaped(noisy.prefix), escaped(folder_pattern(noisy.prefix, bases))
+    evidence = in_plain_words(evidence_of(noisy))
     return Proposal(
         key=f"exclusion:{folder}",
         type="exclusion",
         title=f"Stop watching {shown}",
-        reason=f"{shown} had {evidence_of(noisy)}, and nothing from it has ever been accepted.",
+        reason=f"{shown} had {evidence}, and nothing from it has ever been accepted.",
         pattern=folder,
     )
 

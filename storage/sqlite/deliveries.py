@@ -172,6 +172,10 @@ def _judge(tx: Transaction, judged: JudgeDelivery) -> None:
 
 @handles(ListDeliveries)
 def _list_deliveries(tx: Transaction, wanted: ListDeliveries) -> dict[str, list[Delivery]]:
+    return {"deliveries": deliveries_of(tx, wanted)}
+
+
+def deliveries_of(tx: Transaction, wanted: ListDeliveries) -> list[Delivery]:
     """The latest `limit` that match, oldest first."""
     filters = {
         "session = ?": wanted.session and tx.store.deliveries.find_session(wanted.session),
@@ -200,24 +204,25 @@ def _list_deliveries(tx: Transaction, wanted: ListDeliveries) -> dict[str, list[
         )
         for memory, session, agent, project, occasion, at, reason, seen, text in rows
     ]
-    return {"deliveries": found[::-1]}
+    return found[::-1]
 
 
 @handles(ListSessions)
 def _list_sessions(tx: Transaction, wanted: ListSessions) -> dict[str, list[AgentSession]]:
+    clause = f"{OF_AGENTS} AND (?1 IS NULL OR project = ?1) ORDER BY started_at DESC LIMIT ?2"
+    found = sessions_where(tx.store.database, clause, wanted.project, wanted.limit or -1)
+    return {"sessions": found}
+
+
+def sessions_where(db: Database, clause: str, *parameters: object) -> list[AgentSession]:
     told = "SELECT count(*) FROM deliveries WHERE session = id"
-    rows = tx.store.database.execute(
+    rows = db.execute(
         f"""SELECT id, host, project, branch, started_at, last_at, is_live, tokens,
                    ({told}), ({told} AND evidence = 'fix_worked')
-            FROM agent_sessions WHERE {OF_AGENTS} AND (?1 IS NULL OR project = ?1)
-            ORDER BY started_at DESC LIMIT ?2""",
-        (wanted.project, wanted.limit or -1),
+            FROM agent_sessions WHERE {clause}""",
+        parameters,
     )
-    return {
-        "sessions": [
-            AgentSession(
-                id, host, project, branch, moment(first), moment(last), bool(live), *counts
-            )
-            for id, host, project, branch, first, last, live, *counts in rows
-        ]
-    }
+    return [
+        AgentSession(id, host, project, branch, moment(first), moment(last), bool(live), *counts)
+        for id, host, project, branch, first, last, live, *counts in rows
+    ]

@@ -1,7 +1,7 @@
 """What Riffle has noticed about itself."""
 
 from ...messages.events import moment
-from ...messages.health import ListInsights, StoredInsight
+from ...messages.health import ListInsights, ReadInsights, StoredInsight
 from ...messages.supervision import Insight, InsightCleared
 from .database import Database
 from .handlers import Transaction, handles
@@ -60,3 +60,8 @@ def _clear(tx: Transaction, cleared: InsightCleared) -> None:
 @handles(ListInsights)
 def _list(tx: Transaction, _: ListInsights) -> dict[str, list[StoredInsight]]:
     return {"observations": tx.store.insights.listing()}
+
+
+@handles(ReadInsights)
+def _read(tx: Transaction, _: ReadInsights) -> list[StoredInsight]:
+    return tx.store.insights.listing()

@@ -11,7 +11,7 @@ from .deliveries import OF_AGENTS
 from .handlers import Transaction, handles
 
 _SESSIONS = f"""FROM agent_sessions
-    WHERE is_live AND {OF_AGENTS} AND started_at >= ?1 AND (?2 IS NULL OR project = ?2)"""
+    WHERE is_live >= ?3 AND {OF_AGENTS} AND started_at >= ?1 AND (?2 IS NULL OR project = ?2)"""
 # For each repeat: its session, and whether that was told of the failure before the call began.
 _REPEATS = f"""
     SELECT own.session, EXISTS (
@@ -25,8 +25,12 @@ _REPEATS = f"""
 
 @handles(GetStats)
 def _stats(tx: Transaction, request: GetStats) -> Stats:
+    return stats_of(tx, request.project)
+
+
+def stats_of(tx: Transaction, project: str | None, *, live_only: bool = True) -> Stats:
     db, days = tx.store.database, tx.settings.retention.event_days
-    chosen = (tx.now - days * DAY, request.project)
+    chosen = (tx.now - days * DAY, project, live_only)
     sessions = db.execute(
         f"SELECT id, started_at, tokens, prompts, answered {_SESSIONS}",
         chosen,

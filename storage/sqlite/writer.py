@@ -1,7 +1,7 @@
 """The one write connection. Each method blocks, and is one piece of work on the store."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pkgutil import walk_packages
 from typing import NamedTuple
@@ -9,11 +9,14 @@ from typing import NamedTuple
 from ...base.errors import RiffleError
 from ...config.home import Home
 from ...config.settings import Settings
+from ...domain.health.tally import with_verdicts
+from ...messages.health import MinuteCounts
 from ...messages.maintenance import Import
 from ...messages.memories import Draft, Outcome
 from ...messages.pipeline import InvalidInput, Judged
 from ...messages.projects import ProjectMap
 from ..export.tables import import_records
+from .activity import add_activity
 from .attention import switch_recurrence
 from .database import Outage, open_for_writing
 from .handlers import Transaction, handle, handles
@@ -21,6 +24,8 @@ from .intake import record_events
 from .project_paths import upgrade_projects
 from .rejudging import bring_up_to_date, judge_stored
 from .store import Store
+
+_NOISE_SAVED_EVERY_SECONDS = 5
 
 # Importing a module registers its handlers.
 for _module in walk_packages(import_module(__package__).__path__, f"{__package__}."):
@@ -43,6 +48,8 @@ class StoreWriter:
         self._memories = self._newest_step = 0
         self.projects = ProjectMap()
         self._advances: int | None = None
+        self._unsaved: tuple[MinuteCounts, ...] = ()
+        self._saved_at = 0.0
 
     def open(self, now: float) -> None:
         if not self._is_open:
@@ -56,11 +63,22 @@ class StoreWriter:
 
     def close(self) -> None:
         if self._is_open:
+            with suppress(Outage), self._store.transaction():
+                add_activity(self._store.database, self._unsaved)
             self._store.close()
 
     def record(self, batch: Sequence[Judged | InvalidInput], now: float) -> list[Outcome]:
         with self._transaction(now) as tx:
-            return record_events(tx, batch)
+            db = tx.store.database
+            changes, outcomes = db.total_changes, record_events(tx, batch)
+            db.flush()
+            unsaved = with_verdicts(self._unsaved, (one.verdict for one in outcomes), now)
+            # Noise alone writes nothing, and counting it must not cost a sync for each batch.
+            if db.total_changes != changes or now - self._saved_at >= _NOISE_SAVED_EVERY_SECONDS:
+                add_activity(db, unsaved)
+                unsaved, self._saved_at = (), now
+        self._unsaved = unsaved
+        return outcomes
 
     def serve(self, message: object, now: float) -> object:
         with self._transaction(now, durable=getattr(message, "is_durable", True)) as tx:
