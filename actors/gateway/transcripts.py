@@ -1,11 +1,11 @@
 """Follows the transcripts of live sessions, for what hooks never carry.
 
-That is calls which the host rejected, failures of file, search and MCP tools, and what the person
-types while refusing a call or while the agent works.
+That is calls which the host rejected, failures of file, search and MCP tools, what the person
+types while refusing a call or while the agent works, and the turns of the conversation.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
@@ -14,11 +14,10 @@ import trio
 from msgspec.structs import replace
 
 from ...adapters.hosts.records import Skipped
-from ...adapters.hosts.tail import TranscriptTail
+from ...adapters.hosts.tail import Found, TranscriptTail
 from ...adapters.runtime import Worker
 from ...base.decoding import escaped
 from ...base.errors import RiffleError
-from ...messages.events import AgentEvent
 from ...messages.health import GatewayStatus
 from ...messages.pipeline import Arrived
 from .intake import EventIntake
@@ -26,6 +25,7 @@ from .payloads import HookPayload
 
 # A hook's own report of a call is given time to come first. A quiet file is read ever less often.
 _SOONEST_SECONDS, _LATEST_SECONDS = 1, 60
+_TURN_OVER_SECONDS = 120
 _QUIET_SECONDS = 3600
 _TRANSCRIPTS_KEPT = 128
 _EVENT_IDS_KEPT = 8192
@@ -78,26 +78,29 @@ class TranscriptFollower:
                     continue
                 try:
                     while (
-                        found := await self._worker.run(self._new_in, followed.tail)
+                        found := await self._worker.run(self._unpaused, followed.tail.read)
                     ) is not None:
                         await self._submit(path, found)
                         followed.active_at = trio.current_time()
+                    if trio.current_time() > followed.active_at + _TURN_OVER_SECONDS:
+                        held = await self._worker.run(self._unpaused, followed.tail.end_turn)
+                        await self._submit(path, held or [])
                 except RiffleError:  # those lines are lost to this tail, so the next starts over
                     self._followed.pop(path, None)
                 quiet = trio.current_time() - followed.active_at
                 wait = min(max(quiet, _SOONEST_SECONDS), _LATEST_SECONDS)
                 followed.due = trio.current_time() + wait if quiet < _QUIET_SECONDS else inf
 
-    def _new_in(self, tail: TranscriptTail) -> list[AgentEvent | Skipped] | None:
+    def _unpaused(self, read: Callable[[], Found | None]) -> Found | None:
         """Whatever predates the last `resume` may be from the pause, and is dropped."""
-        if self._home.paused or (found := tail.read()) is None:
+        if self._home.paused or (found := read()) is None:
             return None
         resumed = -inf
         with suppress(OSError):
             resumed = os.path.getmtime(self._home.resumed_flag)
         return [one for one in found if isinstance(one, Skipped) or one.time >= resumed]
 
-    async def _submit(self, path: str, found: Sequence[AgentEvent | Skipped]) -> None:
+    async def _submit(self, path: str, found: Found) -> None:
         inbox, arrivals = self._intake.inbox, []
         for one in found:
             if not isinstance(one, Skipped):

@@ -79,6 +79,8 @@ class ClaudeCodeTranscript(Conversation):
                 yield from self.begin(call)
                 if block["input"].flag("run_in_background"):
                     yield from self.finish(call.invocation, None)
+        if message.name("stop_reason") == "end_turn" and not record.flag("isSidechain"):
+            yield from self.end_turn()
 
     def _result(self, invocation: str, block: Fields, record: Fields) -> HostResult | None:
         text = block.text("content")

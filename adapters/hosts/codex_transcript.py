@@ -128,7 +128,7 @@ class CodexTranscript(Conversation):
         yield from self.person_said(text, "", self._turn)
 
     def _message(self, message: Fields, *keys: str) -> None:
-        if not self._subagent and message.name("phase") != "commentary":
+        if not self._subagent:
             self.agent_said(message.text(*keys), self._turn)
 
     def _output(self, invocation: str, item: Fields) -> Events:

@@ -14,6 +14,7 @@ from ...domain.text.shape import ill_shaped, own_words
 from ...messages.events import AgentEvent, PromptOccasion, Turn
 from .event_factory import EventFactory, HostCall, HostResult
 from .fields import Fields
+from .worklog import WorkLog
 
 Events = Iterator[AgentEvent | Turn]
 
@@ -36,7 +37,8 @@ class Conversation:
     def __init__(self, factory: EventFactory) -> None:
         self.factory = dataclasses.replace(factory, host=self.host)
         self.open_calls: dict[str, OpenCall] = {}
-        self._answer: Turn | None = None
+        self._words: list[tuple[str, EventFactory, str]] = []  # since the last call began
+        self._work = WorkLog()
         self._since_failure = _CALLS_AFTER_A_FAILURE
 
     def found_at(self, path: Path) -> None:
@@ -68,15 +70,20 @@ class Conversation:
     def agent_said(self, text: str, mark: str) -> None:
         """Hold `text`, which is the final answer unless the agent goes on working."""
         if words := own_words(text):
-            self._answer = self.factory.turn("assistant", words, mark)
+            # Some hosts record one message more than once.
+            self._words = [said for said in self._words if said[0] != words]
+            self._words.append((words, self.factory, mark))
 
     def end_turn(self) -> Events:
-        if self._answer:
-            yield self._answer
-        self._answer = None
+        answer = self._words.pop() if self._words else None
+        yield from self._log_words()
+        yield from self._work.close()
+        if answer:
+            words, factory, mark = answer
+            yield factory.turn("assistant", words, mark)
 
     def begin(self, call: HostCall) -> Events:
-        self._answer = None
+        yield from self._log_words()
         self.open_calls[call.invocation] = OpenCall(self.factory, call)
         if call.acts:
             yield self.factory.started(call)
@@ -84,6 +91,8 @@ class Conversation:
     def finish(self, invocation: str, result: HostResult | None) -> Events:
         """Close a call, in the folder where it began. None closes it without an outcome."""
         opened = self.open_calls.pop(invocation, None)
+        if opened:
+            yield from self._work.called(opened.call, result, opened.factory)
         if not (opened and result):
             return
         # What is read or looked up just after a failure may be its fix.
@@ -93,3 +102,8 @@ class Conversation:
         if opened.call.acts or self._since_failure <= _CALLS_AFTER_A_FAILURE:
             factory = dataclasses.replace(opened.factory, at=self.factory.at)
             yield factory.finished(opened.call, result)
+
+    def _log_words(self) -> Events:
+        words, self._words = self._words, []
+        for said in words:
+            yield from self._work.said(*said)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,6 +14,8 @@ from .codex_transcript import CodexTranscript
 from .event_factory import EventFactory
 from .fields import Unreadable, parse
 from .records import Skipped
+
+Found = list[AgentEvent | Turn | Skipped]
 
 # The other hosts' hooks report every call.
 _READERS = {reader.host: reader for reader in (ClaudeCodeTranscript, CodexTranscript)}
@@ -36,11 +39,8 @@ class TranscriptTail:
         self.path, self._first = path, first
         self._start_over()
 
-    def read(self) -> list[AgentEvent | Skipped] | None:
-        """What some of the new whole lines hold, or None if there are none.
-
-        Turns are left out: only an import stores those.
-        """
+    def read(self) -> Found | None:
+        """What some of the new whole lines hold, or None if there are none."""
         try:
             found = Path(self.path).stat()
             if not stat.S_ISREG(found.st_mode) or found.st_size == self._offset:
@@ -60,6 +60,10 @@ class TranscriptTail:
         self._offset += len(lines) if is_too_long else len(whole) + 1
         return [one for line in whole.split(b"\n") if newline for one in self._events_in(line)]
 
+    def end_turn(self) -> Found:
+        """The turns that were held back in case the agent went on, unless a call is running."""
+        return [] if self._reader.open_calls else self._placed(self._reader.end_turn())
+
     def _start_over(self) -> None:
         first = self._first
         assert first.at is not None
@@ -67,7 +71,7 @@ class TranscriptTail:
         self._reader = _READERS[first.host or ""](factory)
         self._offset = self._line = 0
 
-    def _events_in(self, line: bytes) -> list[AgentEvent | Skipped]:
+    def _events_in(self, line: bytes) -> Found:
         self._line += 1
         try:
             events = list(self._reader.read(parse(line))) if line.strip() else []
@@ -75,5 +79,7 @@ class TranscriptTail:
             return [Skipped(self._line, str(cause))]
         except Exception as error:  # no line may stop the rest, or crash the gateway
             return [Skipped(self._line, f"reading it raised {type(error).__name__}")]
-        workspace = self._first.workspace
-        return [replace(e, workspace=workspace) for e in events if not isinstance(e, Turn)]
+        return self._placed(events)
+
+    def _placed(self, events: Iterable[AgentEvent | Turn]) -> Found:
+        return [replace(event, workspace=self._first.workspace) for event in events]

@@ -60,6 +60,14 @@ async def test_a_call_that_fired_no_hook_is_seen_though_no_hook_follows(service,
     assert await finished(service) == ["t1"]
 
 
+async def test_a_live_session_can_be_searched_once_it_has_gone_quiet(service, session):
+    await session.fire(service)
+    session.write(session.lines("t1", "Bash", "Exit code 1\nno quota", command="fly deploy"))
+    await trio.sleep(300)
+    [hit] = (await service.recall("fly deploy quota", kind="turn"))["hits"]
+    assert (hit["text"], hit["session"]) == ("$ fly deploy\nno quota", "s")
+
+
 async def test_a_call_that_a_hook_reported_counts_once(service, session):
     error = "Exit code 2\nmake: *** No rule to make target 'check'.  Stop."
     call = {"tool_name": "Bash", "tool_input": {"command": "make check"}, "tool_use_id": "t1"}

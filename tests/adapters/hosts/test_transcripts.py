@@ -69,7 +69,7 @@ def read(tmp_path):
     return events
 
 
-def test_only_the_person_and_the_final_answer_become_turns(read):
+def test_the_person_the_work_and_the_answer_become_turns(read):
     turns = read(
         claude("user", [{"text": "<ide_opened_file>a</ide_opened_file>"}, {"text": "fix it"}]),
         claude("assistant", "Let me look."),
@@ -87,8 +87,33 @@ def test_only_the_person_and_the_final_answer_become_turns(read):
     )
     assert [(turn.speaker, turn.text) for turn in turns] == [
         ("user", "fix it"),
+        ("assistant", "Let me look.\n$ make\nno rule"),
         ("assistant", "Fixed."),
     ]
+
+
+def test_long_work_is_cut_into_turns_and_a_repeated_step_is_kept_once(read):
+    steps = [
+        record
+        for number in range(40)
+        for record in (
+            claude("assistant", f"Attempt {number} is about to begin. " * 3),
+            bash("make"),
+            error("Exit code 2\n" + "compiling\n" * 5000 + "error: no rule"),
+        )
+    ]
+    texts = [turn.text for turn in read(*steps, kind=Turn)]
+    assert all(len(text) < 1500 for text in texts)
+    assert all(f"Attempt {number} is" in "".join(texts) for number in range(40))
+    assert "".join(texts).count("$ make\nerror: no rule") == 1
+    assert "compiling" not in "".join(texts)
+
+
+def test_a_secret_is_not_cut_in_half_with_its_command(read):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    command = f"echo {'x' * 215} {token}"
+    (turn,) = read(bash(command), error("Exit code 1\nerror: refused"), kind=Turn)
+    assert token[:12] not in turn.text
 
 
 def test_a_denied_command_is_no_failure(read):
@@ -148,17 +173,17 @@ def test_a_codex_command_that_ran_twice_counts_twice(read):
     assert [failure.invocation for failure in failures] == ["c1", "c2"]
 
 
-def test_codex_context_and_commentary_are_not_turns(read):
+def test_codex_context_is_no_turn_and_a_message_recorded_twice_is_one(read):
     turns = read(
         META,
         codex("response_item", type="message", role="user", content=[{"text": "injected"}]),
         ASKED,
+        item(type="AgentMessage", phase="commentary", content=[{"text": "Looking"}]),
         codex("event_msg", type="agent_message", message="Fixed."),
         codex("response_item", type="message", role="assistant", content=[{"text": "Fixed."}]),
-        item(type="AgentMessage", phase="commentary", content=[{"text": "Looking"}]),
         kind=Turn,
     )
-    assert [turn.text for turn in turns] == ["fix the total", "Fixed."]
+    assert [turn.text for turn in turns] == ["fix the total", "Looking", "Fixed."]
 
 
 def test_a_codex_hook_learns_the_outcome_from_the_transcript(read, fire, tmp_path):

@@ -24,12 +24,13 @@ def test_history_is_stored_once_even_where_hooks_saw_it_first(riffle, home):
 
     first, second = riffle.json("import-transcripts"), riffle.json("import-transcripts", transcript)
 
-    assert [first[count] for count in ("sessions", "events", "stored", "skipped")] == [1, 5, 2, 1]
-    assert (second["stored"], second["duplicates"]) == (0, 5)
+    assert [first[count] for count in ("sessions", "events", "stored", "skipped")] == [1, 6, 3, 1]
+    assert (second["stored"], second["duplicates"]) == (0, 6)
     memories = riffle.json("list")["memories"]
     assert sorted((memory["kind"], memory["occurrences"]) for memory in memories) == [
         ("correction", 1),
         ("failure", 1),
+        ("turn", 1),
         ("turn", 1),
         ("turn", 1),
     ]
