@@ -9,6 +9,7 @@ from .deliveries import JudgeDelivery, PreviewBriefing
 from .events import AgentEvent, ToolFinished
 from .memories import Memory
 from .recurrence import RecordClaim, ReviewGates
+from .reflection import RecordPhrase
 from .requests import Request, StoreRequest
 from .rules import ParsedRule as ParsedRule
 from .triage import Proposal
@@ -270,6 +271,7 @@ LearnedChange = (
     | Reassess
     | Classify
     | RecordClaim
+    | RecordPhrase
     | ReviewGates
     | Proposal
 )
@@ -297,11 +299,12 @@ class KnownSessions(StoreRequest[dict[str, list[str]]], frozen=True, tag="known_
 
 
 class Cursors(Struct, frozen=True):
-    """How far the learner has read: the seq of a step, that of a claim, and a vector's revision."""
+    """How far the learner has read: the seq of each kind of row, or a vector's revision."""
 
     step: int = 0
     claim: int = 0
     vector: int = 0
+    passage: int = 0
 
 
 class ApplyChanges(StoreRequest[None], frozen=True):

@@ -89,6 +89,23 @@ class Undo(Request[Decided], frozen=True, tag="undo"):
     filenames: tuple[str, ...]
 
 
+class Queued(Struct, frozen=True):
+    """Without a `filename` nothing waits for the person, for the `reason` given."""
+
+    filename: str | None
+    is_new: bool = False
+    reason: str | None = None
+
+
+class ProposeRule(Request[Queued], frozen=True, tag="propose"):
+    """`project` is the one in which `quote` was said. None stands for words outside any."""
+
+    owner = "triage"
+    text: str
+    quote: str
+    project: str | None = None
+
+
 class ScrubNotes(Request[tuple[str, ...]], frozen=True):
     """Take these memories, which are about to be forgotten, out of what the service wrote.
 
@@ -131,6 +148,7 @@ class GetSubjects(StoreRequest[dict[str, ItemSubject]], frozen=True):
 class MarkRaised(StoreRequest[None], frozen=True):
     key: str
     fingerprint: str
+    is_asked_for: bool = False  # such an item uses up none of the daily cap
 
 
 class RecordDecisions(StoreRequest[list[str]], frozen=True):
@@ -161,5 +179,5 @@ class ApprovedExclusions(StoreRequest[list[str]], frozen=True):
 
 
 Decision = Promote | Reject | Undo
-TriageQuestion = ListPending | OpenItem | Decision | ScrubNotes | CatchUp
+TriageQuestion = ListPending | OpenItem | Decision | ProposeRule | ScrubNotes | CatchUp
 TriageMail = TriageQuestion | Proposal | StoreAdvanced | BrainChanged | Tick

@@ -22,6 +22,7 @@ from ...messages.ports import Ports
 from ...storage.sqlite.learning.recorder import CURSORS
 from ...storage.sqlite.reader import StoreReader
 from ...storage.sqlite.store import Store
+from .phrases import learn_from_passages
 from .relearning import Stage, for_outdated, for_results_after
 from .sessions import learn_from_steps
 from .vectors import learn_from_vectors
@@ -76,6 +77,8 @@ async def learner(
                 while cursors.step < mail.seq:
                     await advance(partial(learn_from_steps, cursors, mail.seq, ports.log))
                     ports.steps_learned.publish(StepsLearned(cursors.step))
+                while await advance(partial(learn_from_passages, cursors)):
+                    pass
             elif await update_outdated() or (
                 has_model and await advance(partial(learn_from_vectors, cursors, recurrence))
             ):

@@ -22,6 +22,7 @@ from ...messages.triage import (
     OpenItem,
     Promote,
     Proposal,
+    ProposeRule,
     Reject,
     ScrubNotes,
     TriageMail,
@@ -80,6 +81,8 @@ async def _serve(
                 mail.reply.answer(await queue.open(mail.filename))
             case Promote() | Reject() | Undo():
                 mail.reply.answer(await queue.decide(mail))
+            case ProposeRule():
+                mail.reply.answer(await queue.propose(mail))
             case ScrubNotes():
                 mail.reply.answer(await queue.scrub(mail.memories))
             case _:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
@@ -14,7 +15,7 @@ from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput
 from ...base.times import DAY
 from ...domain.text.redaction import redact
-from ...domain.triage.item_text import filename_of, text_of
+from ...domain.triage.item_text import filename_of, text_of, with_quotations
 from ...domain.triage.items import EFFECTS, as_it_stands, evidence_of, pending_item_of
 from ...messages.channels import Inbox, LatestValue, Outbox
 from ...messages.events import moment
@@ -22,6 +23,7 @@ from ...messages.health import TriageStatus
 from ...messages.memories import Memory
 from ...messages.ports import Ports
 from ...messages.projects import ProjectMap, ProjectQuestion
+from ...messages.reflection import StoreProposedRule
 from ...messages.rules import RecordFileClashes, RulesByProject
 from ...messages.supervision import Insight, InsightCleared, InsightUpdate
 from ...messages.triage import (
@@ -37,6 +39,9 @@ from ...messages.triage import (
     PendingItem,
     Promote,
     Proposal,
+    ProposalCandidate,
+    ProposeRule,
+    Queued,
     RecordDecisions,
     Reject,
     TriageMail,
@@ -50,6 +55,7 @@ from .instructions import ClashFinder
 
 _PAGES_PER_BATCH = 256
 _MAX_REASON = 10_000
+_MAX_RULE = 500
 
 
 class TriagePorts(Ports, frozen=True):
@@ -60,6 +66,7 @@ class TriagePorts(Ports, frozen=True):
         | RulesByProject
         | RecordFileClashes
         | MarkRaised
+        | StoreProposedRule
         | RecordDecisions
         | IndexedPages
         | IndexPages
@@ -101,14 +108,35 @@ class ReviewQueue:
             return
         written = {item.fingerprint for item in items}  # perhaps just before a crash
         for candidate in await self._ports.memory.ask(BestCandidates(room)):
-            proposal = candidate.proposal
             if candidate.fingerprint not in written:
-                known = await self._resolver.known()
-                text = await self._run(text_of, candidate, _timestamp(now()), known)
-                await self._run(self._queue.add, filename_of(proposal), text)
-                self._inbox.post(TriageStatus(await self._run(self._queue.count)))
-            await self._ports.memory.ask(MarkRaised(proposal.key, candidate.fingerprint))
-            self._ports.log.info("item_raised", type=proposal.type)
+                await self._write(candidate)
+            await self._ports.memory.ask(MarkRaised(candidate.proposal.key, candidate.fingerprint))
+
+    async def propose(self, request: ProposeRule) -> Queued:
+        """Raise a rule at once, whatever the caps, or add its quotation to the item that waits."""
+        text = " ".join(request.text.split())
+        if not 0 < len(text) <= _MAX_RULE:
+            raise BadInput(f"a rule must be a sentence or two, of at most {_MAX_RULE} characters")
+        proposed = await self._ports.memory.ask(
+            StoreProposedRule(redact(text), redact(request.quote[:_MAX_REASON]), request.project)
+        )
+        if (candidate := proposed.candidate) is None:
+            return Queued(None, reason="this rule is in force already")
+        await self._run(self._queue.prepare)
+        ids = set(candidate.proposal.memories)
+        waiting = (i for i in await self._pending() if i.type == "note" and ids & {*i.memories})
+        if item := next(waiting, None):
+            known = await self._resolver.known()
+            join = partial(with_quotations, memories=candidate.memories, known=known)
+            await self._run(self._queue.rewrite, item.filename, join)
+            queued = Queued(item.filename)
+        elif proposed.was_raised:
+            return Queued(None, reason="the person has decided on this rule before")
+        else:
+            queued = Queued(await self._write(candidate), is_new=True)
+        raised = MarkRaised(candidate.proposal.key, candidate.fingerprint, is_asked_for=True)
+        await self._ports.memory.ask(raised)
+        return queued
 
     async def listing(self) -> list[PendingItem]:
         items, at = await self._as_they_stand(await self._pending()), now()
@@ -163,6 +191,13 @@ class ReviewQueue:
             notes += [note.id for note in gone]
         await self._pending()
         return tuple(notes)
+
+    async def _write(self, candidate: ProposalCandidate) -> str:
+        text = await self._run(text_of, candidate, _timestamp(now()), await self._resolver.known())
+        filename = await self._run(self._queue.add, filename_of(candidate.proposal), text)
+        self._inbox.post(TriageStatus(await self._run(self._queue.count)))
+        self._ports.log.info("item_raised", type=candidate.proposal.type)
+        return filename
 
     def _move(
         self, decision: Decision, at: str, subjects: dict[str, ItemSubject]

@@ -36,6 +36,31 @@ def for_repeats(repeats: Sequence[Rule]) -> Proposal | None:
     )
 
 
+def for_reading(repeats: Sequence[Rule]) -> Proposal:
+    """Ask about a rule that an agent read out of the person's words."""
+    return _for_quoted(repeats, "An agent found this rule in your words.")
+
+
+def for_phrase(wording: str, repeats: Sequence[Rule]) -> Proposal:
+    return _for_quoted(
+        repeats, f"You keep typing “{wording}”. Edit this note so that it reads as a rule."
+    )
+
+
+def _for_quoted(repeats: Sequence[Rule], reason: str) -> Proposal:
+    quoted = [rule for rule in repeats if rule.origin == "proposed"]
+    sessions = {rule.session for rule in quoted}
+    shown = [*quoted, *(rule for rule in repeats if rule.session not in sessions)]
+    return Proposal(
+        key=f"rule:{repeats[0].id}",
+        type="note",
+        title=shown[0].parsed.text,
+        reason=f"{reason} Agents are told it only if you promote it.",
+        memories=tuple(rule.id for rule in shown[:_MOST_QUOTED]),
+        score=0.8,
+    )
+
+
 def for_clash(standing: Rule, other: Rule, file: str | None = None) -> Proposal:
     """A conflict between the rule in force and one that was set aside, or that a file gives."""
     if file:

@@ -56,14 +56,7 @@ def filename_of(proposal: Proposal) -> str:
 
 def text_of(candidate: ProposalCandidate, at: str, known: ProjectMap = _NO_PROJECTS) -> str:
     """The Markdown file for a proposal, with all the evidence needed to decide it."""
-    proposal, projects = (
-        candidate.proposal,
-        [known.get(m.project or "") for m in candidate.memories],
-    )
-    memories = [
-        replace(memory, project=project.name) if project else memory
-        for memory, project in zip(candidate.memories, projects, strict=True)
-    ]
+    proposal, memories = candidate.proposal, _with_project_names(candidate.memories, known)
     fields: dict[str, frontmatter.Value] = {
         "riffle": FORMAT,
         "type": proposal.type,
@@ -78,7 +71,7 @@ def text_of(candidate: ProposalCandidate, at: str, known: ProjectMap = _NO_PROJE
     is_note = proposal.type == "note"
     if is_note and memories[0].project:
         fields["project"] = memories[0].project
-        if project := projects[0]:
+        if project := known.get(candidate.memories[0].project or ""):
             fields["project"] = project.paths[-1].main if project.paths else project.name
             fields["project_id"] = project.id
     paragraphs = [
@@ -93,6 +86,19 @@ def text_of(candidate: ProposalCandidate, at: str, known: ProjectMap = _NO_PROJE
         EFFECT_LABEL + EFFECTS[proposal.type],
     ]
     return frontmatter.write(fields, "\n" + "\n\n".join(paragraphs) + "\n")
+
+
+def with_quotations(text: str, memories: Sequence[Memory], known: ProjectMap) -> str:
+    """An item's file with those of `memories` that it does not quote yet. Edits to it are kept."""
+    named = frontmatter.read(text).texts("memories")
+    new = [memory for memory in _with_project_names(memories, known) if memory.id not in named]
+    if not (new := new[: max(0, MAX_QUOTATIONS - len(named))]):
+        return text
+    above, evidence = split_evidence(text.replace("\r\n", "\n"))
+    quoted, label, effect = (evidence or f"\n{EVIDENCE_HEADING}\n\n").partition(EFFECT_LABEL)
+    added = "".join(f"{_quotation(memory, is_shown_above=False)}\n\n" for memory in new)
+    joined = f"{above}{quoted.rstrip()}\n\n{added}{label}{effect}"
+    return frontmatter.stamp(joined.encode(), {"memories": [*named, *(m.id for m in new)]}).decode()
 
 
 def is_about(text: str, forgotten: Collection[str]) -> bool:
@@ -141,7 +147,7 @@ def scrubbed(text: str, forgotten: Mapping[str, Memory]) -> str | None:
 def _without_phrases(text: str, memories: Sequence[Memory], title: str | None) -> str:
     texts = [
         title or "",
-        *(f"{m.text}\n{m.fix or ''}\n{one_line(m.text, MAX_TITLE)}" for m in memories),
+        *(f"{m.text}\n{m.fix or m.quote or ''}\n{one_line(m.text, MAX_TITLE)}" for m in memories),
     ]
     phrases = {line.strip() for each in texts for line in re.split("[\r\n]", each)} - {""}
     text = "\n".join(line for line in text.split("\n") if line.strip() not in phrases)
@@ -149,6 +155,15 @@ def _without_phrases(text: str, memories: Sequence[Memory], title: str | None) -
         if len(phrase) >= _SHORTEST_PHRASE:
             text = text.replace(phrase, FORGOTTEN)
     return text.strip()
+
+
+def _with_project_names(memories: Sequence[Memory], known: ProjectMap) -> list[Memory]:
+    return [
+        replace(memory, project=project.name)
+        if (project := known.get(memory.project or ""))
+        else memory
+        for memory in memories
+    ]
 
 
 def _note(memory: Memory) -> list[str]:
@@ -162,13 +177,15 @@ def _note(memory: Memory) -> list[str]:
 
 def _quotation(memory: Memory, *, is_shown_above: bool) -> str:
     facts = [
-        f"{memory.kind} from {basename(memory.path) if memory.path else memory.source}",
+        "you said"
+        if memory.quote
+        else f"{memory.kind} from {basename(memory.path) if memory.path else memory.source}",
         f"{memory.created_at:%Y-%m-%d}",
         _project_name(memory) if memory.project else "global",
         *([f"seen {memory.occurrences} times"] if memory.occurrences > 1 else []),
     ]
-    text = truncate(memory.text.strip(), MAX_QUOTED)
-    lines = [] if is_shown_above else [f"  > {line}".rstrip() for line in text.splitlines()]
+    text = truncate((memory.quote or ("" if is_shown_above else memory.text)).strip(), MAX_QUOTED)
+    lines = [f"  > {line}".rstrip() for line in text.splitlines()]
     return "\n".join([f"- `{memory.id}` {one_line(' · '.join(facts), 200)}", *lines])
 
 

@@ -1,7 +1,7 @@
 """The queue in `brain/raw/`, and the moves that decide its items and take a decision back."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -79,6 +79,12 @@ class BrainFolder:
         name = FreeNames(self.root / RAW).like(name)
         atomic.create_durably(self.root / RAW / name, text.encode())
         return name
+
+    def rewrite(self, name: str, change: Callable[[str], str]) -> None:
+        entry = self._find([name])[name]
+        before = decode(self._contents(RAW, entry.name))
+        if (after := change(before)) != before:
+            atomic.write_durably(Path(entry.path), after.encode())
 
     def named(self, names: Sequence[str]) -> list[Item]:
         """Those of the open items that have one of these names."""

@@ -317,6 +317,7 @@ class PassageRecord(TableRecord, frozen=True, kw_only=True, tag="passage"):
     occasion: PromptOccasion
     context: str | None = None
     text: str
+    is_read: bool = False
 
 
 class ApprovedExclusionRecord(TableRecord, frozen=True, tag="approved_exclusion"):

@@ -33,7 +33,8 @@ def _offer(tx: Transaction, proposal: Proposal) -> None:
 
 @handles(MarkRaised)
 def _mark_raised(tx: Transaction, request: MarkRaised) -> None:
-    tx.store.proposals.mark_raised(request.key, request.fingerprint, tx.now)
+    counted_at = tx.now - DAY * request.is_asked_for
+    tx.store.proposals.mark_raised(request.key, request.fingerprint, counted_at)
 
 
 @handles(IndexedPages)

@@ -1,11 +1,11 @@
 """The person's own words, by project and session. They outlast the events that brought them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
-from ...domain.rules.own_words import comparable
 from ...messages.events import Prompt
 from ...messages.rules import Passage
-from .database import Database
+from .database import Database, as_json
 
 _SELECT = f"SELECT {', '.join(Passage.__struct_fields__)} FROM passages"
 
@@ -34,19 +34,29 @@ class Passages:
         )
         return True
 
-    def after(self, seq: int, project: str | None = None, limit: int = -1) -> list[Passage]:
-        """In stored order. Without `project`, those of every project."""
-        rows = self._db.execute(
-            f"{_SELECT} WHERE seq > ?1 AND (?2 IS NULL OR project = ?2) ORDER BY seq LIMIT ?3",
-            (seq, project, limit),
-        )
-        return [Passage(*row) for row in rows]
+    def get(self, seq: int) -> Passage | None:
+        return next(iter(self._read("seq = ?", seq)), None)
 
-    def quoting(self, project: str | None, words: str) -> list[Passage]:
-        """The project's passages that hold `words`, oldest first."""
-        wanted = comparable(words)
-        rows = self._db.execute(f"{_SELECT} WHERE project IS ? ORDER BY at", (project,))
-        return [Passage(*row) for row in rows if wanted and wanted in comparable(row[-1])]
+    def after(self, seq: int, limit: int = -1) -> list[Passage]:
+        return self._read("seq > ? ORDER BY seq LIMIT ?", seq, limit)
+
+    def of_project(
+        self, project: str | None, through: int | None = None, limit: int = -1
+    ) -> list[Passage]:
+        """The latest `limit` up to the seq `through`, oldest first."""
+        clause = "project IS ?1 AND seq <= coalesce(?2, seq) ORDER BY seq DESC LIMIT ?3"
+        return sorted(self._read(clause, project, through, limit), key=attrgetter("at", "seq"))
+
+    def unread(self, project: str | None) -> list[Passage]:
+        """Oldest first. Without `project`, those of every project."""
+        return self._read("NOT is_read AND (?1 IS NULL OR project = ?1) ORDER BY at, seq", project)
+
+    def mark_read(self, seqs: Sequence[int]) -> int:
+        return self._db.execute(
+            """UPDATE passages SET is_read = 1
+               WHERE NOT is_read AND seq IN (SELECT value FROM json_each(?))""",
+            (as_json(seqs),),
+        ).rowcount
 
     def forget(self, texts: Iterable[str], project: str | None = None) -> None:
         """Remove those that hold one of `texts`, those of forgotten events, and the project's."""
@@ -58,3 +68,6 @@ class Passages:
                   OR (SELECT reason FROM events WHERE id = passages.id) = 'it was forgotten'""",
             (project,),
         )
+
+    def _read(self, clause: str, *parameters: object) -> list[Passage]:
+        return [Passage(*row) for row in self._db.execute(f"{_SELECT} WHERE {clause}", parameters)]

@@ -96,14 +96,24 @@ class Rules:
 
     def repeats(self, rule: Rule, state: RuleState | None = None, limit: int = -1) -> list[Rule]:
         """The rules of its project that make the same claim, itself too, oldest first."""
+        return self.making(rule.parsed.claim, rule.project, state, limit)
+
+    def making(
+        self, claim: str, project: str | None, state: RuleState | None = None, limit: int = -1
+    ) -> list[Rule]:
         return self._read(
             f"""WHERE claim = ?1 AND project IS ?2 AND origin != 'file' AND NOT superseded
                  AND {"state = ?3" if state else "?3 IS NULL"} ORDER BY seq LIMIT ?4""",
-            rule.parsed.claim,
-            rule.project,
+            claim,
+            project,
             state,
             limit,
         )
+
+    def quotes(self, project: str | None) -> list[tuple[str, str]]:
+        """The id of each rule of the project, in any state, and the words that it stands on."""
+        query = f"SELECT id, coalesce(quote, text) {_FROM} WHERE project IS ?"
+        return self._db.execute(query, (project,)).fetchall()
 
     def has_twin(self, rule: Rule) -> bool:
         """Whether the same claim, from the same origin, is in force in its project for good."""

@@ -98,13 +98,6 @@ def record_statement(store: Store, event: str, keep: Keep, now: float) -> Outcom
     return Outcome(event, "stored", reason, memory, draft.importance)
 
 
-def propose_rule(store: Store, draft: Draft, now: float) -> str:
-    """Store a rule that an agent read out of the person's words. It waits for their approval."""
-    memory = _add(store, draft)
-    make_rule(store, memory, as_rule(draft.text), "proposed", draft.created_at, now, is_sure=False)
-    return memory
-
-
 def make_rule(
     store: Store,
     memory: str,

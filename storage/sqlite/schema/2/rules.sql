@@ -46,7 +46,8 @@ CREATE TABLE passages (
     at       REAL NOT NULL,
     occasion TEXT NOT NULL,
     context  TEXT,
-    text     TEXT NOT NULL
+    text     TEXT NOT NULL,
+    is_read  INTEGER NOT NULL DEFAULT 0 -- by an agent, for `reflect`
 );
 CREATE INDEX passages_by_project ON passages (project);
 CREATE INDEX passages_by_session ON passages (session);
