@@ -22,6 +22,9 @@ _UNTIL_POSTED = {
 
 
 def status_of(ports: GatewayPorts) -> dict[str, object]:
+    posted = _UNTIL_POSTED | ports.supervision.posted()
+    if posted["scan"] is None:
+        del posted["scan"]  # programs wait for this field to go
     return {
         "running": True,
         "pid": os.getpid(),
@@ -29,8 +32,7 @@ def status_of(ports: GatewayPorts) -> dict[str, object]:
         "home": escaped(ports.home.root),
         "paused": ports.home.paused,
         "idle": ports.supervision.is_idle(),
-        **_UNTIL_POSTED,
-        **ports.supervision.posted(),
+        **posted,
         "actors": ports.supervision.actors(),
     }
 

@@ -53,7 +53,7 @@ async def test_every_tool_works_for_a_client_that_cannot_confirm(agent, raw):
         listing = await client.list_tools()
         assert len(listing.model_dump_json(by_alias=True, exclude_none=True)) < 5000
         tools = {tool.name.removeprefix("brain_"): tool for tool in listing.tools}
-        assert list(tools) == ["remember", "recall", "pending", "promote", "reject", "status"]
+        assert " ".join(tools) == "remember recall pending promote reject status propose reflect"
         for name in ("promote", "reject"):
             assert tools[name].annotations.destructive_hint
             assert "Only the person decides" in tools[name].description
@@ -168,3 +168,30 @@ async def test_a_server_started_elsewhere_finds_the_workspace(agent, home, monke
         saved = await call(client, "remember", text="Cones bend at heat")
         assert len((await call(client, "recall", query="cones"))["hits"]) == 1
     assert Client().show(saved["memory"])["project"] == str(shop)
+
+
+async def test_an_agent_reads_the_persons_words_and_proposes_a_rule_from_them(agent, home):
+    subprocess.run(["git", "init", "-q", home / "shop"], check=True)
+    said = [
+        "Tickets go to the Harbour board",
+        *(f"Task {n}: " + "tidy it " * 180 for n in range(20)),
+    ]
+    Client().inject(
+        {"type": "prompt", "text": text, "session": "a", "cwd": str(home / "shop")} for text in said
+    )
+    async with agent(home / "shop") as client:
+        assert "brain_propose(text, quote)" in client.instructions
+        first = await call(client, "reflect")
+        assert first["passages"][0]["text"] == said[0]
+        assert first["left"] > 0
+    async with agent(home / "shop") as client:
+        assert await call(client, "reflect") == first  # nothing showed that it was read
+        rule = {"text": "File tickets on the Harbour board"}
+        assert "did not say" in await refusal(client, "propose", **rule, quote="go to the Dock")
+        queued = await call(client, "propose", **rule, quote="tickets go to the Harbour board")
+        [item] = (await call(client, "pending"))["items"]
+        assert item["filename"] == queued["filename"]
+        second = await call(client, "reflect")
+        assert len(first["passages"]) + len(second["passages"]) == len(said)
+        assert rule["text"] in second["instructions"]
+        assert await call(client, "reflect") == {"passages": [], "left": 0}
