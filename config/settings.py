@@ -52,6 +52,7 @@ class RecurrenceSettings(SettingsSection, frozen=True):
 
 class HookSettings(SettingsSection, frozen=True):
     ask: bool
+    shell_hint: bool
     session_tokens: Count
     prompt_tokens: Count
 

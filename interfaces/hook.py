@@ -51,6 +51,8 @@ def main(argv: list[str]) -> int:
 def _run(host: str, from_plugin: bool) -> None:
     home, output = Home(), b""
     payload, size = _read_input()
+    if os.environ.get("RIFFLE_READER"):  # this agent was started by `riffle reflect`
+        return
     is_cursor = host == "cursor" or b'"cursor_version":' in payload
     try:
         if not home.paused:

@@ -341,6 +341,7 @@ class FindFix(Request[KnownFixes], frozen=True, tag="fix"):
     cwd: str
     session: str | None = None
     command: str | None = None
+    unasked: bool = False  # only the fixes that are worth volunteering
     here: str = ""  # the id of the project at `cwd`, which the gateway fills in
 
 

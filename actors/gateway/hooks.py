@@ -8,20 +8,22 @@ from contextlib import suppress
 import trio
 from msgspec.structs import replace
 
-from ...adapters.hosts.host import HookEvents
+from ...adapters.hosts import shells
+from ...adapters.hosts.host import FailedCommand, HookEvents
 from ...adapters.runtime import Worker, background, now
 from ...base.errors import RiffleError
 from ...config import limits
 from ...messages.events import moment
 from ...messages.health import GatewayStatus
 from ...messages.hooks import HookCount, HookCounts
-from ...messages.learning import HandBack
+from ...messages.learning import FindFix, HandBack
 from ...messages.supervision import Insight
 from ...storage import hook_counts
 from ...storage.spool import Spool
 from .connection import ClientGone, Connection
 from .intake import EventIntake
 from .payloads import HookPayload, parse_request, read_payload, read_spooled
+from .projects import with_ids
 from .repeats import RepeatFilter
 from .transcripts import TranscriptFollower
 
@@ -131,6 +133,9 @@ class HookServer:
     async def _output_for(self, reading: HookEvents, deadline: float) -> bytes | None:
         # Past the deadline nobody listens, and what is handed back would be marked as said.
         remaining = deadline - now()
+        if reading.failed and self._intake.ports.settings.hooks.shell_hint:
+            with trio.move_on_after(max(remaining, 0)), suppress(RiffleError):
+                return await self._hint_for(reading.failed)
         if reading.reply is None or remaining <= 0:
             return None
         advice = []
@@ -145,6 +150,14 @@ class HookServer:
             return None
         text = "\n".join(given.text for given in advice)
         return json.dumps(reading.reply(text, any(given.ask for given in advice))).encode()
+
+    async def _hint_for(self, failed: FailedCommand) -> bytes | None:
+        await self._intake.wait_for_learner(_LEARNER_SECONDS)
+        wanted = FindFix(cwd=failed.cwd, command=failed.command, unasked=True)
+        known = await self._intake.ports.recall.ask(await with_ids(wanted, self._intake.resolver))
+        if known.command and known.fixes and (fix := known.fixes[0].fix):
+            return shells.hint(known.command, fix).encode()
+        return None
 
     async def _commit(self, payloads: Sequence[HookPayload]) -> None:
         await self._intake.submit([one for payload in payloads for one in payload.arrivals()])

@@ -147,6 +147,8 @@ def fixes(store: Store, project: str, wanted: FindFix, branch: str | None) -> Kn
         if not found or "silent" in (found[0].cause, known.cause)
     ]
     alike.sort(key=lambda known: -(known.fixed_at or known.last_seen))
+    if wanted.unasked:  # which files were edited last time is no help this time
+        alike = [known for known in alike if known.superseded or _fix_to_tell(store, known)]
     known_fixes = {
         known.seq: on_branch(fix, branch, error)
         for known in (*found, *alike)

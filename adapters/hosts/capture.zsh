@@ -1,4 +1,4 @@
-# Sends each command and its exit status to Riffle, in the background.
+# Sends each command and its exit status to Riffle, in the background, and shows a known fix.
 # The block that `riffle setup zsh` writes defines __riffle_hook and sources this file.
 
 [[ -o interactive ]] || return 0
@@ -17,9 +17,32 @@ __riffle_record() {
     [[ -n $line && $line != [[:space:]\#]* ]] || return 0
     line=${line//\\/\\\\} cwd=${cwd//\\/\\\\}
     line=${line//\"/\\\"} cwd=${cwd//\"/\\\"}
-    (builtin printf '{"version":1,"session":"%s","time":"%s","status":%d,"cwd":"%s","command":"%s"}' \
-        "$RIFFLE_SESSION" "$now" "$code" "$cwd" "$line" |
-        __riffle_hook &!) >/dev/null 2>&1
+    local payload hints
+    builtin printf -v payload '{"version":1,"session":"%s","time":"%s","status":%d,"cwd":"%s","command":"%s"}' \
+        "$RIFFLE_SESSION" "$now" "$code" "$cwd" "$line"
+    if zmodload -e zsh/zle && [[ -o zle ]]; then
+        exec {hints}< <(__riffle_send)
+        zle -F $hints __riffle_on_hint
+    else
+        (hints=$(__riffle_send) && [[ -n $hints ]] && builtin print -ru2 -- $'\n'$hints &!)
+    fi
+}
+
+__riffle_send() {
+    builtin print -rn -- $payload | RIFFLE_HOOK_WAIT=${RIFFLE_HOOK_WAIT-2} __riffle_hook 2>/dev/null
+}
+
+# The line editor calls this when the hook has answered, and then draws the prompt again.
+__riffle_on_hint() {
+    emulate -L zsh
+    local hints=$1 hint
+    builtin read -ru $hints hint
+    zle -F $hints
+    exec {hints}<&-
+    if [[ -n $hint ]]; then
+        zle -I
+        builtin print -r -- $'\e[0;2m'$hint$'\e[0m'
+    fi
 }
 
 if [[ -z ${__riffle_loaded-} ]]; then

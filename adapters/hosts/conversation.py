@@ -18,6 +18,7 @@ from .worklog import WorkLog
 
 Events = Iterator[AgentEvent | Turn]
 
+_REFLECTION = "<riffle-reflect>"
 _LONGEST_READ = 4000
 _LONGEST_CONTEXT = 200
 _CALLS_AFTER_A_FAILURE = 6
@@ -40,6 +41,7 @@ class Conversation:
         self._words: list[tuple[str, EventFactory, str]] = []  # since the last call began
         self._work = WorkLog()
         self._since_failure = _CALLS_AFTER_A_FAILURE
+        self.is_reflection: bool | None = None  # known at the first prompt
 
     def found_at(self, path: Path) -> None:
         """Told where the file lies, for a host whose records leave the project out."""
@@ -55,7 +57,9 @@ class Conversation:
 
     def person_said(self, text: str, prompt_mark: str, turn_mark: str) -> Events:
         yield from self.end_turn()
-        if not ill_shaped(text):
+        if self.is_reflection is None:
+            self.is_reflection = text.lstrip().startswith(_REFLECTION)
+        if not (self.is_reflection or ill_shaped(text)):
             yield self.factory.prompt(text, prompt_mark)
             yield self.factory.turn("user", own_words(text), turn_mark)
 

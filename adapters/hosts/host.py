@@ -47,6 +47,14 @@ class HookInvocation:
 
 
 @dataclass(frozen=True)
+class FailedCommand:
+    """A command that has failed in a person's own shell, which can show them its fix."""
+
+    command: str
+    cwd: str
+
+
+@dataclass(frozen=True)
 class HookEvents:
     """The events in one hook payload. `reply` is None where the host takes no context.
 
@@ -57,6 +65,7 @@ class HookEvents:
     events: Sequence[AgentEvent] = ()
     reply: Reply | None = None
     answered: Sequence[AgentEvent] = ()
+    failed: FailedCommand | None = None
 
 
 def answering(reply: Reply, *events: AgentEvent) -> HookEvents:

@@ -8,10 +8,11 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
+from ...domain.text.length import truncate
 from ...messages.events import moment
 from .event_factory import SHELL, EventFactory, HostCall, HostResult
 from .fields import Unreadable
-from .host import HookEvents, HookInvocation, Host
+from .host import FailedCommand, HookEvents, HookInvocation, Host
 from .program import Program
 from .settings_files import SettingsEdit
 
@@ -22,6 +23,9 @@ _STOPPED = frozenset(128 + number for number in (signal.SIGINT, signal.SIGTSTP))
 # Riffle's own commands would come between a failure and `riffle fix`. A background job has no
 # exit status yet.
 _NOT_CAPTURED = re.compile(r"\A(?:\S*/)?riffle(?:\s|\Z)|&[!|]?\Z")
+_READS_BASHRC = re.compile(rb"^[^#\n]*\.bashrc\b", re.MULTILINE)
+_READS_PROFILE = re.compile(rb"^[^#\n]*\.profile\b", re.MULTILINE)
+_COMMAND_SHOWN = 24
 _SECONDS = re.compile(r"\d{1,11}[.,]\d{1,12}")
 
 
@@ -38,24 +42,61 @@ def _read(hook: HookInvocation) -> HookEvents:
         factory = dataclasses.replace(factory, at=moment(float(seconds.replace(",", "."))))
     call = HostCall(hook.id, SHELL, {"command": command})
     result = HostResult(status == 0, "", status, interrupted=status in _STOPPED)
-    return HookEvents([factory.started(call), factory.finished(call, result)])
+    events = factory.started(call), factory.finished(call, result)
+    if result.ok or result.interrupted or not factory.cwd:
+        return HookEvents(events)
+    return HookEvents(events, failed=FailedCommand(command, factory.cwd))
 
 
-def _shell(name: str, startup_file: Callable[[], Path]) -> Host:
+def hint(command: str, fix: str) -> str:
+    """The line that a shell shows. It must hold nothing that a terminal would act on."""
+    line = f"riffle: `{truncate(command, _COMMAND_SHOWN)}` was fixed before by: {fix}"
+    return " ".join("".join(c if c.isprintable() else " " for c in line).split())
+
+
+def _shell(name: str, edits_of: Callable[[bytes], list[SettingsEdit]]) -> Host:
     def edits(program: Program) -> list[SettingsEdit]:
         script = shlex.quote(str(Path(__file__).with_name(f"capture.{name}")))
+        # Other shells read ~/.profile too.
+        is_ours = f'[ -n "${{{name.upper()}_VERSION-}}" ]'
         lines = (
             f"# Added by `riffle setup {name}`; `riffle setup {name} --remove` takes it out.",
             f"__riffle_hook() {{ {program.hook(name)}; }}",
-            f"if [ -r {script} ]; then . {script}; fi",
+            f"if {is_ours} && [ -r {script} ]; then . {script}; fi",
         )
-        block = b"\n".join((_BEGIN, *map(os.fsencode, lines), _END, b""))
-        return [
-            SettingsEdit(startup_file(), lambda old: _with(old, block), lambda old: _with(old, b""))
-        ]
+        return edits_of(b"\n".join((_BEGIN, *map(os.fsencode, lines), _END, b"")))
 
-    advice = "Open a new shell. After a command fails, `riffle fix` shows what worked last time."
+    advice = "Open a new shell. When a command fails, it shows what fixed it before."
     return Host(name, name, _read, edits, advice)
+
+
+def _edit(path: Path, block: bytes) -> SettingsEdit:
+    return SettingsEdit(path, lambda old: _with(old, block), lambda old: _with(old, b""))
+
+
+def _bash_edits(block: bytes) -> list[SettingsEdit]:
+    """A login shell reads the first profile that exists, and .bashrc only if that says to."""
+    profiles = [Path.home() / name for name in (".bash_profile", ".bash_login", ".profile")]
+    needs_block = None
+    for profile in profiles:
+        try:
+            text = profile.read_bytes()
+        except OSError:
+            continue
+        needs_block = needs_block or profile
+        if _READS_BASHRC.search(text):
+            needs_block = None
+            break
+        if not _READS_PROFILE.search(text):
+            break
+    else:
+        needs_block = needs_block or profiles[-1]
+    in_profiles = [_edit(one, block if one == needs_block else b"") for one in profiles]
+    return [_edit(Path.home() / ".bashrc", block), *in_profiles]
+
+
+def _zsh_edits(block: bytes) -> list[SettingsEdit]:
+    return [_edit(Path(os.environ.get("ZDOTDIR") or Path.home()) / ".zshrc", block)]
 
 
 def _with(content: bytes, block: bytes) -> bytes:
@@ -71,5 +112,5 @@ def _with(content: bytes, block: bytes) -> bytes:
     return content + (b"\n" if unfinished else b"") + block
 
 
-BASH = _shell("bash", lambda: Path.home() / ".bashrc")
-ZSH = _shell("zsh", lambda: Path(os.environ.get("ZDOTDIR") or Path.home()) / ".zshrc")
+BASH = _shell("bash", _bash_edits)
+ZSH = _shell("zsh", _zsh_edits)

@@ -80,6 +80,9 @@ def _events_in(path: Path) -> Iterator[AgentEvent | Turn | Skipped]:
             yield from transcript.read(record)
         except Unreadable as error:
             yield Skipped(number, str(error))
+        if transcript.is_reflection:
+            yield Skipped(0, "it is a run of riffle reflect")
+            return
     if transcript:
         yield from transcript.end_turn()
     elif foreign:

@@ -206,3 +206,23 @@ def test_cursors_permission_gate_always_gets_json_that_decides_nothing(riffle, p
     assert riffle("hook", host, input=payload).stdout == "{}\n"
     open(paths.pause_flag, "w").close()
     assert riffle("hook", host, input=payload).stdout == "{}\n"
+
+
+def test_an_agent_that_reflect_started_is_not_captured(riffle, paths, home):
+    done = riffle("hook", "claude-code", input=prompt(home), env={"RIFFLE_READER": "1"})
+    assert (done.returncode, done.stdout, spooled(paths)) == (0, "", [])
+
+
+@pytest.mark.parametrize("setting", ["true", "false"])
+def test_a_shell_is_given_a_known_fix_unless_that_is_turned_off(riffle, home, setting):
+    def ran(command, status):
+        fields = {"session": "s", "cwd": str(home), "command": command, "status": status}
+        payload = json.dumps({"version": 1, **fields})
+        return riffle("hook", "bash", input=payload, env={"RIFFLE_HOOK_WAIT": "60"}).stdout
+
+    riffle.json("start", env={"RIFFLE_HOOKS__SHELL_HINT": setting})
+    assert (ran("make check", 2), ran("make test", 0)) == ("", "")
+    riffle.json("status", "--wait")
+    hint = "riffle: `make check` was fixed before by: make test\n"
+    assert ran("make check", 2) == (hint if setting == "true" else "")
+    assert (ran("make check", 130), ran("make lint", 2), ran("make check", 0)) == ("", "", "")

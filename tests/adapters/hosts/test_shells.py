@@ -1,7 +1,9 @@
 """Real interactive shells, with a stand-in for `riffle hook` that copies its input to a pipe."""
 
+import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -21,14 +23,19 @@ def shell(request):
 
 @pytest.fixture
 def typed(home, fire):
-    def session(shell, *lines, startup=""):
-        reader, writer = os.pipe()
+    def session(shell, *lines, startup="", later="", flags=()):
+        reader, low = os.pipe()
+        writer = fcntl.fcntl(low, fcntl.F_DUPFD, 100)  # a login shell closes those under 20
+        os.close(low)
         copy = f'payload=$(cat); printf "%s\\0" "$payload" >/dev/fd/{writer}'
         (home / f".{shell}rc").write_text(startup)
-        (edit,) = HOSTS[shell].edits(Program(("/bin/sh", "-c", copy), {}))
-        apply(plan(edit, remove=False))
+        for edit in HOSTS[shell].edits(Program(("/bin/sh", "-c", copy), {})):
+            if change := plan(edit, remove=False):
+                apply(change)
+        with open(home / f".{shell}rc", "a") as file:
+            file.write(later)
         done = subprocess.run(
-            [shell, "-i"],
+            [shell, *flags, "-i"],
             input="\n".join([*lines, ""]),
             cwd=home,
             env={"HOME": str(home), "PATH": os.environ["PATH"], "TERM": "dumb"},
@@ -42,7 +49,8 @@ def typed(home, fire):
         with open(reader) as pipe:  # it ends when the last background hook has
             payloads = [json.loads(text, strict=False) for text in pipe.read().split("\0")[:-1]]
         events = [event for payload in payloads for event in fire(shell, payload).events[1:]]
-        return sorted(events, key=lambda event: event.at), done.stdout
+        errors = "".join(re.findall(r".*(?:not found|unbound|syntax error).*", done.stderr))
+        return sorted(events, key=lambda event: event.at), done.stdout + errors
 
     return session
 
@@ -85,3 +93,77 @@ def test_bash_keeps_the_prompt_command_that_was_there(typed, prompt):
     events, shown = typed("bash", "(exit 4)", startup=f"set -u; PROMPT_COMMAND={prompt}")
     assert told(events) == [("(exit 4)", 4)]
     assert shown.endswith("was 4\n")
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        'PROMPT_COMMAND="history -a; $PROMPT_COMMAND"',
+        'PROMPT_COMMAND="$PROMPT_COMMAND; history -a"',
+        'PROMPT_COMMAND=(true "${PROMPT_COMMAND[@]}")',
+        'PROMPT_COMMAND="history -a"',
+        "set -u; IFS=:; shopt -s nocasematch extglob",
+    ],
+)
+def test_bash_has_the_true_status_whatever_a_later_line_does(typed, later):
+    events, shown = typed("bash", "(exit 4)", "true", "(exit 5)", later=later)
+    assert (told(events), shown) == ([("(exit 4)", 4), ("true", 0), ("(exit 5)", 5)], "")
+
+
+def test_bash_takes_no_command_from_another_terminal(typed):
+    other = "echo 'make other' >>~/.bash_history"
+    lines = "true", other, "", " false", f" {other}", " false", "for n in 1", "do false", "done"
+    shared = 'PROMPT_COMMAND="history -a; history -c; history -r; $PROMPT_COMMAND"'
+    events, _ = typed("bash", *lines, startup="HISTCONTROL=ignoreboth", later=shared)
+    assert told(events) == [("true", 0), (other, 0), ("for n in 1; do false; done", 1)]
+
+
+def test_a_repeat_is_not_saved_to_a_history_that_ignores_repeats(typed, home):
+    saving = 'PROMPT_COMMAND="history -a; $PROMPT_COMMAND"'
+    events, _ = typed(
+        "bash", "false", "false", "true", startup="HISTCONTROL=ignoredups", later=saving
+    )
+    assert len(events) == 3
+    assert (home / ".bash_history").read_text().split() == ["false", "true"]
+
+
+def test_a_child_shell_that_inherits_the_prompt_command_sees_no_error(typed):
+    exported = "export PROMPT_COMMAND='echo was $?'"
+    events, shown = typed("bash", "bash --norc -i", "(exit 6)", "exit", startup=exported)
+    assert shown == "was 0\nwas 0\nwas 6\nwas 6\n"
+    assert told(events) == [("bash --norc -i", 6)]
+
+
+def test_a_child_shell_is_a_session_of_its_own(typed):
+    events, _ = typed("bash", "bash -i", "(exit 6)", "exit", startup="export PROMPT_COMMAND=true")
+    assert told(events) == [("(exit 6)", 6), ("bash -i", 6)]
+    assert events[0].session != events[1].session
+
+
+@pytest.mark.parametrize(
+    "profiles",
+    [
+        {},
+        {".bash_profile": "export A=1\n", ".profile": ". ~/.bashrc\n"},
+        {".bash_profile": ". ~/.profile\n", ".profile": ". ~/.bashrc\n"},
+        {".bash_login": "# . ~/.bashrc\n"},
+        {".profile": ". ~/.bashrc\n"},
+    ],
+)
+def test_a_login_shell_is_captured(typed, home, profiles):
+    for name, text in profiles.items():
+        (home / name).write_text(text)
+    events, _ = typed("bash", "(exit 2)", flags=["-l"])
+    assert told(events) == [("(exit 2)", 2)]
+    if ".bash_profile" in profiles or ".profile" in profiles:
+        assert (home / ".profile").read_text() == profiles[".profile"]
+
+
+def test_reading_the_startup_file_again_captures_nothing_twice(typed, shell):
+    events, _ = typed(shell, "true", f" . ~/.{shell}rc", "false", "false")
+    assert told(events) == [("true", 0), ("false", 1), ("false", 1)]
+
+
+def test_bash_keeps_the_persons_own_match(typed):
+    _, shown = typed("bash", "[[ kiln =~ k(.*) ]]", "echo ${BASH_REMATCH[1]}")
+    assert shown == "iln\n"

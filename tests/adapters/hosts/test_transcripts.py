@@ -246,3 +246,8 @@ def test_what_is_typed_in_answer_to_codex_is_the_persons(read):
     records = META, function("c1", "request_user_input", questions=asked), output("c1", answered)
     [answer] = read(*records, kind=Prompt)
     assert (answer.text, answer.context) == ("but never yarn", "Which installer?")
+
+
+def test_a_run_of_reflect_is_skipped_whole(read):
+    records = claude("user", "<riffle-reflect>\nUse uv instead of pip"), bash("make"), error("No")
+    assert read(*records) == [Skipped(0, "it is a run of riffle reflect")]
