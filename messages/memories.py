@@ -63,6 +63,7 @@ class Memory(Struct, frozen=True):
     lesson: bool | None  # whether a failure would bite again, and is not work in progress
     superseded: bool
     quote: str | None
+    author: str | None  # the teammate who shared it
     relations: tuple[Relation, ...]
 
 

@@ -16,6 +16,7 @@ RuleOrigin = Literal[
     "proposed",  # read out of the person's words by an agent
     "agent",  # an agent's own statement
     "file",  # a line of an instruction file, kept while it disagrees with another rule
+    "team",  # shared by a teammate, through a server
 ]
 RuleScope = Literal["project", "global"]
 
@@ -47,11 +48,17 @@ class Rule(Struct, frozen=True):
     until: float | None
     said_at: float
     changed_at: float
+    author: str | None = None  # the teammate who shared it
+
+    @property
+    def is_teammates(self) -> bool:
+        """Whether it is a teammate's, which the person has not made their own by approving it."""
+        return self.origin == "team" and not self.is_approved
 
     @property
     def is_personal(self) -> bool:
         """Whether a person said or approved it."""
-        return self.is_approved or self.origin not in ("agent", "proposed")
+        return self.is_approved or self.origin not in ("agent", "proposed", "team")
 
 
 class RuleMemory(Memory, frozen=True, kw_only=True):

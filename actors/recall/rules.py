@@ -8,6 +8,7 @@ from ...domain.rules.commands import breaks, is_conditional
 from ...domain.rules.instructions import Instructions
 from ...domain.rules.precedence import disagree, in_force
 from ...domain.sharing.lines import has_lapsed
+from ...domain.sharing.team import teammate
 from ...messages.learning import Call
 from ...messages.rules import FileRule, Rule
 from ...storage.sqlite.store import Store
@@ -78,9 +79,8 @@ def _worth_telling(
 
 
 def _recalled(rule: Rule, reason: str, *, repeat: bool = False) -> Recalled:
-    label = (
-        "the user's rule" if rule.is_personal else "an agent's rule"
-    ) + " (global)" * rule.is_global
+    whose = teammate(rule.author) if rule.author else "the user" if rule.is_personal else "an agent"
+    label = f"{whose}'s rule" + " (global)" * rule.is_global
     at = rule.said_at or rule.changed_at
     return Recalled(rule.id, label, rule.parsed.text, at, reason=reason, repeat=repeat)
 

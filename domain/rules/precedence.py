@@ -1,6 +1,7 @@
 """Whether two rules are on the same matter, and which of them then stands."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...messages.rules import ParsedRule, Rule, RuleState
@@ -32,9 +33,10 @@ def rule_on(new: Rule, active: Iterable[Rule], now: float) -> Ruling:
 
     A person outranks an agent. Between equals the later wins, and a time in the future counts as
     the earliest. A project's own rule, or one with a date, only hides the other: see `in_force`.
+    A teammate's rule neither overturns nor is overturned.
     """
     beaten = []
-    for old in active:
+    for old in (rule for rule in active if not rule.is_teammates):
         is_later = _rank(new, now) >= _rank(old, now)
         if is_later and disagree(new.parsed, old.parsed):
             if new.is_global == old.is_global and new.until is None:
@@ -57,7 +59,11 @@ def in_force(rules: Iterable[Rule]) -> list[Rule]:
     distinct: dict[str, Rule] = {}
     for rule in ranked:
         distinct.setdefault(rule.parsed.claim, rule)
-    heard = list(distinct.values())
+    contested = _contested(
+        frozenset(rule.parsed for rule in distinct.values() if rule.is_teammates),
+        frozenset(rule.parsed for rule in distinct.values() if not rule.is_teammates),
+    )
+    heard = [rule for claim, rule in distinct.items() if claim not in contested]
     dated = [rule for rule in heard if rule.until is not None]
     return [
         rule
@@ -83,6 +89,17 @@ def disagree(newer: ParsedRule, older: ParsedRule) -> bool:
     return conflict is not None and not conflict.words
 
 
+def clash(one: ParsedRule, other: ParsedRule) -> bool:
+    """Whether they disagree, whichever came first."""
+    return disagree(one, other) or disagree(other, one)
+
+
+@lru_cache(maxsize=64)
+def _contested(teammates: frozenset[ParsedRule], own: frozenset[ParsedRule]) -> frozenset[str]:
+    """The claims of teammates that go untold, until the person decides the conflict."""
+    return frozenset(one.claim for one in teammates if any(clash(one, other) for other in own))
+
+
 def _rank(rule: Rule, now: float) -> tuple[bool, float]:
     return rule.is_personal, rule.said_at if rule.said_at <= now + CLOCK_SKEW else 0.0
 
@@ -96,7 +113,7 @@ def _hides(one: Rule, other: Rule) -> bool:
 
 
 def _is_deliberate(rule: Rule) -> bool:
-    return rule.is_approved or rule.origin == "remembered"
+    return rule.is_approved or rule.origin in ("remembered", "team")
 
 
 def _choose_differently(one: ParsedRule, other: ParsedRule) -> bool:

@@ -65,6 +65,8 @@ def for_clash(standing: Rule, other: Rule, file: str | None = None) -> Proposal:
     """A conflict between the rule in force and one that was set aside, or that a file gives."""
     if file:
         reason = f"{file} disagrees with a stored rule. If the stored one is right, edit the file."
+    elif other.is_teammates:
+        reason = f"{other.author} shared the opposite of your rule, which stands until you decide."
     elif standing.is_personal and not other.is_personal:
         reason = "An agent stated the opposite of your rule, which stands until you decide."
     else:

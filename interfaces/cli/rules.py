@@ -155,7 +155,8 @@ def _row(rule: Json) -> tuple[str, ...]:
     return (
         click.style(rule["id"], fg="cyan"),
         click.style(state + (until or ""), fg=colour),
-        _WHOSE[rule["origin"]] + f" ×{rule['times_said']}" * (rule["times_said"] > 1),
+        one_line(rule["author"] or _WHOSE[rule["origin"]], 24)
+        + f" ×{rule['times_said']}" * (rule["times_said"] > 1),
         one_line(place, 24),
         age(rule["created_at"]),
         one_line(rule["text"], 200),

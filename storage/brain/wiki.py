@@ -46,7 +46,7 @@ class Wiki:
             if path in self._found:
                 file, stat = self._found[path]
                 page = read_page(file)
-                notes[path] = notes_of(path, page, _project_of(page), stat.st_mtime)
+                notes[path] = notes_of(path, page, project_of_page(page), stat.st_mtime)
         return notes
 
     def mark_indexed(self, paths: Iterable[str]) -> None:
@@ -57,7 +57,7 @@ class Wiki:
                 del self._indexed[path]
 
 
-def _project_of(page: Page) -> str | None:
+def project_of_page(page: Page) -> str | None:
     """The id that Riffle wrote, or else the folder or name that a person gave."""
     named = page.text("project") and (page.text("project_id") or page.text("project"))
     return named and redact(named)

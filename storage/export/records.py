@@ -147,6 +147,7 @@ class MemoryRecord(TableRecord, frozen=True, kw_only=True, tag="memory"):
     withheld: Flag = 0
     copy_of: str | None = None
     project_only: Flag = 0
+    author: str | None = None
 
 
 class RelationRecord(TableRecord, frozen=True, tag="relation"):

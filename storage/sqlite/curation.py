@@ -56,6 +56,9 @@ def _edit(tx: Transaction, request: EditMemory) -> Memory:
     memory = store.memories.find(request.id)
     if request.text is None and request.fix is None and not (request.until or request.undated):
         raise BadInput("nothing to change; give a text, a fix or a date")
+    if memory.author:
+        remedy = f"`riffle remember --correction-of {memory.id}` puts your own in its place"
+        raise BadInput(f"{memory.id} is {memory.author}'s to edit; {remedy}")
     if request.fix is not None:
         if memory.kind != "failure":
             raise BadInput(f"{memory.id} is a {memory.kind}, and only a failure has a fix")

@@ -135,6 +135,10 @@ class Memories:
             keywords.add(self._db, seqs)
         self._changed(seqs)
 
+    def touch(self, memory: str) -> None:
+        """Tell the journal's followers that something about it has changed in another table."""
+        self._changed(self._seqs([memory]))
+
     def reassign(self, memories: Sequence[str], project: str) -> list[int]:
         """Move memories to another project, and return their seqs."""
         seqs = self._seqs(memories)
@@ -211,7 +215,7 @@ class Memories:
 
     def is_personal(self, memory: str) -> bool:
         """Whether a person stated or approved it."""
-        personal = """source = 'user' OR kind = 'note' OR approved OR EXISTS (
+        personal = """source = 'user' OR kind = 'note' OR approved OR author NOT NULL OR EXISTS (
             SELECT 1 FROM rules WHERE memory = id AND origin = 'prompt' AND state = 'active')"""
         return bool(self._db.value(f"SELECT {personal} FROM memories WHERE id = ?", memory))
 

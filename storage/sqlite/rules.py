@@ -15,7 +15,8 @@ _FROM = "FROM rules CROSS JOIN memories ON id = memory"
 _SELECT = f"""
     SELECT id, text, parsed, project, session,
            CASE WHEN superseded THEN 'overturned' ELSE state END, origin,
-           is_global OR project IS NULL, approved, pinned, until, said_at, changed_at {_FROM}"""
+           is_global OR project IS NULL, approved, pinned, until, said_at, changed_at, author
+    {_FROM}"""
 _IN_REACH = "(project IS ?1 OR project IS NULL OR is_global)"
 _ACTIVE = "state = 'active' AND NOT superseded AND origin != 'file' AND coalesce(until > ?2, 1)"
 _decode = msgspec.json.Decoder(ParsedRule).decode
@@ -225,6 +226,6 @@ def _without_text(parsed: ParsedRule) -> str:
 
 def _rule_of(id: str, text: str, parsed: str | None, *rest: Any) -> Rule:
     form = msgspec.structs.replace(_decode(parsed), text=text) if parsed else as_rule(text)
-    project, session, state, origin, is_global, is_approved, pinned, *times = rest
+    project, session, state, origin, is_global, is_approved, pinned, *others = rest
     flags = bool(is_global), bool(is_approved), bool(pinned)
-    return Rule(id, project, session, form, state, origin, *flags, *times)
+    return Rule(id, project, session, form, state, origin, *flags, *others)

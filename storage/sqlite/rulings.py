@@ -1,6 +1,7 @@
 """Stores rules as they are said, and applies what each means for the rules before it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from ...domain.learning.importance import A_CORRECTION, A_STANDING_RULE, importa
 from ...domain.learning.trust import may_supersede
 from ...domain.rules import proposals
 from ...domain.rules.parsing import as_rule
-from ...domain.rules.precedence import CLOCK_SKEW, rule_on
+from ...domain.rules.precedence import CLOCK_SKEW, clash, rule_on
 from ...messages.events import Prompt
 from ...messages.learning import PromptSeen
 from ...messages.memories import Draft, Memory, Outcome, Source
@@ -120,7 +121,9 @@ def make_rule(
     elif any(old.changed_at > said_at for old in store.rules.repeats(rule, "retired")):
         state = "retired"  # imported history does not bring it back
     elif is_sure:
-        state = "active" if rule.state == "overturned" else _weigh(store, rule, now)
+        # A twin's claim was weighed when it was first made.
+        is_weighed = rule.state == "overturned" or store.rules.has_twin(rule)
+        state = "active" if is_weighed else _weigh(store, rule, now)
     store.rules.update(memory, now, state=state, until=until)
     return replace(rule, state=state)
 
@@ -149,14 +152,32 @@ def approve(
     if scope:
         store.rules.update(rule.id, now, is_global=scope == "global")
     rule = _stored(store, rule.id)
-    for old in rule_on(rule, store.rules.active(rule.project, now, but=rule.id), now).overturns:
+    active = store.rules.active(rule.project, now, but=rule.id)
+    raise_team_conflicts(store, [rule], active, now)
+    for old in rule_on(rule, active, now).overturns:
         _set_aside(store, store.rules.repeats(old, "active"), now, decision)
 
 
+def weigh_again(store: Store, memory: str, now: float) -> None:
+    """Weigh an active rule against those that have come from elsewhere since it was said."""
+    rule = store.rules.get(memory)
+    if rule and rule.state == "active" and (state := _weigh(store, rule, now)) != "active":
+        store.rules.update(memory, now, state=state)
+
+
+def raise_team_conflicts(
+    store: Store, own: Sequence[Rule], teammates: Sequence[Rule], now: float
+) -> None:
+    for mine, theirs in product(own, teammates):
+        if theirs.is_teammates and not mine.is_teammates and clash(mine.parsed, theirs.parsed):
+            store.memories.relate(mine.id, "contradicts", theirs.id)
+            store.proposals.offer(proposals.for_clash(mine, theirs), now)
+
+
 def _weigh(store: Store, rule: Rule, now: float) -> RuleState:
-    if store.rules.has_twin(rule):
-        return "active"  # the claim was weighed when it was first made
-    ruling = rule_on(rule, store.rules.active(rule.project, now, but=rule.id), now)
+    ruling = rule_on(rule, active := store.rules.active(rule.project, now, but=rule.id), now)
+    if ruling.state == "active":
+        raise_team_conflicts(store, [rule], active, now)
     for old in ruling.overturns:
         repeats = store.rules.repeats(old, "active")
         _set_aside(store, repeats, now, None)

@@ -11,12 +11,17 @@ from ...domain.learning.calls import summary_of_known
 from ...domain.learning.wording import on_branch
 from ...domain.sharing.block import with_entry, without_entry
 from ...domain.sharing.lines import LONGEST_LINE, plain_line, reason_to_withhold
+from ...domain.sharing.team import as_shared
 from ...messages.events import moment
+from ...messages.learning import KnownFailure
 from ...messages.memories import Memory
 from ...messages.sharing import Share, SharedMemory, SharingResult, Unshare
+from ...messages.sync import MemoryCopy
 from .handlers import Transaction, handles
 from .store import Store
+from .sync.state import left_out, link_of
 
+_IS_WITH_TEAM = "SELECT 1 FROM shares WHERE memory = ? AND audience = 'team'"
 _UNION = (
     "So that two people's lines merge, git now keeps both sides of a conflict in {name}. "
     "That is set for this clone alone, in .git/info/attributes."
@@ -29,7 +34,7 @@ def _share(tx: Transaction, request: Share) -> SharingResult:
     file_in: Callable[[str], SharedFile] = cache(file_to_share_in)
     lines = {memory.id: _checked_line(store, memory) for memory in memories}
     if request.to == "team":
-        raise BadInput("this machine has joined no server")
+        return SharingResult([_to_team(store, memory, lines[memory.id]) for memory in memories])
     shared, files = [], {}
     for memory in memories:
         if not (root := _checkout(store, memory, request)):
@@ -37,8 +42,6 @@ def _share(tx: Transaction, request: Share) -> SharingResult:
             raise BadInput(f"{memory.id} has no repository here; run `riffle share` {where}")
         file = files[root] = file_in(root)
         line, old, before = lines[memory.id], _written(store, memory.id), file.text
-        if len(line) > LONGEST_LINE:
-            raise BadInput(f"{memory.id} is over {LONGEST_LINE:,} characters; shorten it")
         try:
             file.text = with_entry(file.text, line)
         except BadInput as refusal:
@@ -67,6 +70,9 @@ def _unshare(tx: Transaction, request: Unshare) -> SharingResult:
             if file.text != before:
                 changed.add(file)
                 found.append(SharedMemory(memory.id, "repo", line, str(file.path), True))
+        if request.to != "repo" and store.database.value(_IS_WITH_TEAM, memory.id):
+            store.memories.touch(memory.id)
+            found.append(SharedMemory(memory.id, "team", line, None, True))
         for one in found:
             store.database.execute(
                 "DELETE FROM shares WHERE memory = ? AND audience = ?", (one.id, one.to)
@@ -75,6 +81,35 @@ def _unshare(tx: Transaction, request: Unshare) -> SharingResult:
     for file in changed:
         file.save()
     return SharingResult(taken)
+
+
+def team_copy_of(store: Store, id: str, copy: MemoryCopy) -> MemoryCopy | None:
+    """What teammates get of a shared memory. None while `share` would refuse it."""
+    try:
+        _checked_line(store, store.memories.find(id))
+    except BadInput:
+        return None
+    known = store.failures.get(id)
+    return as_shared(copy, *_lesson_of(store, known) if known else (copy.text, None))
+
+
+def _to_team(store: Store, memory: Memory, line: str) -> SharedMemory:
+    """The sync actor sends it when it can."""
+    if link_of(store) is None:
+        raise BadInput("this machine has joined no server; see `riffle sync join --help`")
+    if memory.author:
+        raise BadInput(f"{memory.id} is {memory.author}'s, and the team has it already")
+    if memory.project in left_out(store):
+        raise BadInput(f"the project of {memory.id} is left out; see `riffle sync include --help`")
+    is_new = not store.database.value(_IS_WITH_TEAM, memory.id)
+    store.database.execute("REPLACE INTO shares VALUES (?, 'team', NULL)", (memory.id,))
+    store.memories.touch(memory.id)
+    return SharedMemory(memory.id, "team", line, None, is_new)
+
+
+def _lesson_of(store: Store, known: KnownFailure) -> tuple[str, str | None]:
+    """Its summary and fix. The rest of the command and of its output is not shared."""
+    return summary_of_known(known), store.failures.correction_of(known.id) or known.fix
 
 
 def _named(store: Store, ids: tuple[str, ...]) -> list[Memory]:
@@ -103,8 +138,7 @@ def _written(store: Store, memory: str) -> str | None:
 
 def _line_of(store: Store, memory: Memory) -> str:
     if known := store.failures.get(memory.id):
-        summary = summary_of_known(known)
-        fix = store.failures.correction_of(known.id) or known.fix
+        summary, fix = _lesson_of(store, known)
         return plain_line(f"{summary.rstrip('.')}. Fix: {on_branch(fix, None)}" if fix else summary)
     rule = store.rules.get(memory.id)
     until = moment(rule.until).astimezone().date() if rule and rule.until else None
@@ -120,6 +154,8 @@ def _checked_line(store: Store, memory: Memory) -> str:
         raise BadInput(f"{memory.id} has been superseded; `riffle show {memory.id}` says by what")
     if rule and rule.state != "active":
         raise BadInput(f"{memory.id} is {rule.state}; `riffle pin {memory.id}` puts it in force")
+    if len(line) > LONGEST_LINE:
+        raise BadInput(f"{memory.id} is over {LONGEST_LINE:,} characters; shorten it")
     if reason := reason_to_withhold(line, os.path.exists):
         raise BadInput(f"nothing was shared, because of {memory.id}: {reason}; edit it first")
     return line

@@ -1,0 +1,1 @@
+"""The store's half of syncing: what to send, and taking in what has come."""
