@@ -17,10 +17,11 @@ from .config.home import SOCKET, Home
 from .config.settings import Settings
 from .messages.supervision import Poisoned
 from .messages.watching import Exclusions
-from .storage.backups import prepare
 from .storage.dead_letters import DeadLetters
 from .storage.exclusions_file import saved_in
 from .storage.identity import identity_of
+from .storage.recovery import prepare
+from .storage.sqlite import wiping
 from .storage.sqlite.database import is_writable
 from .supervisor import Child, Supervisor
 from .topology import TOPOLOGY
@@ -60,8 +61,8 @@ class Service:
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Serve until the supervisor is stopped. Raises `RiffleError` if it gave up."""
-        if damage := await self._worker.run(prepare, self._home, now()):
-            self._log.error(damage.type, message=damage.message, action=damage.action)
+        for news in await self._worker.run(prepare, self._home, now()):
+            self._log.error(news.type, message=news.message, action=news.action)
         self._shared["exclusions_at_start"] = await self._worker.run(self._saved_exclusions)
         with listening(self._home) as listener:
             self._shared["listener"] = listener
@@ -72,6 +73,7 @@ class Service:
                     "service_ready", pid=os.getpid(), version=__version__, home=self._home.root
                 )
                 task_status.started()
+        wiping.release(self._home.database)
         if failure := self.supervisor.failure:
             self._log.error("service_stopped", error=failure)
             raise RiffleError(failure)
@@ -90,7 +92,7 @@ class Service:
                 return self._restart()  # a connection that was opened read-only stays so
         if not self.supervisor.failure:
             self._log.warning("socket_lost")
-            self.supervisor.stop()  # it would only keep the next service from starting
+            self._restart()
 
     def _holds_home(self) -> bool:
         """If the lock is gone, stop at once: another service may have this path by now."""

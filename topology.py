@@ -5,6 +5,7 @@ must travel up goes as a latest value, which never blocks.
 """
 
 from .actors.embedder import EmbedderPorts, embedder
+from .actors.eraser import EraserPorts, eraser
 from .actors.gateway import GatewayPorts, gateway
 from .actors.heuristic import HeuristicPorts, heuristic
 from .actors.learner import LearnerPorts, learner
@@ -32,7 +33,7 @@ TOPOLOGY = (
             "recall",
             "embedder",
             "learner",
-            "maintenance",
+            "eraser",
             "memory",
         ),
         publishes=("hook_counts",),
@@ -68,6 +69,12 @@ TOPOLOGY = (
         publishes=("exclusions",),
         follows=("sequence",),
         optional=True,
+    ),
+    Child(
+        name="eraser",
+        run=eraser,
+        ports=EraserPorts,
+        sends_to=("triage", "maintenance", "memory"),
     ),
     Child(
         name="triage",

@@ -139,7 +139,7 @@ def _backups(home: Home, status: Json) -> Iterator[CheckResult]:
         "backups", "ok", f"{len(kept)}, the newest {kept[0].name}" if kept else "none yet"
     )
     for database in backups.set_aside_in(home):
-        remedy = "`forget` does not reach it. Delete its folder once you need nothing from it."
+        remedy = "Delete its folder once you need nothing from it."
         yield CheckResult(
             "backups", "warning", f"{short_path(str(database))} was set aside", remedy
         )

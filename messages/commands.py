@@ -34,11 +34,6 @@ class Status(Request[dict[str, Any]], frozen=True, tag="status"):
     wait: bool = False
 
 
-class Forget(Request[dict[str, Any]], frozen=True, tag="forget"):
-    ids: tuple[str, ...] = ()
-    project: str | None = None
-
-
 def _tagged(kind: type[Request[Any]]) -> Iterator[tuple[str, type[Request[Any]]]]:
     for subclass in kind.__subclasses__():
         # Without a tag of its own, msgspec gives a struct its class's name.

@@ -1,45 +1,6 @@
-"""Requests that keep the store in order: forgetting, expiry, import and reindexing."""
+"""Requests that keep the store in order: expiry, import and reindexing."""
 
-from msgspec import Struct
-
-from .requests import Request, StoreRequest
-
-
-class ResolveIds(StoreRequest[tuple[str, ...]], frozen=True):
-    """The full ids of these memories, and of all in this project."""
-
-    ids: tuple[str, ...] = ()
-    project: str | None = None
-
-
-class Erase(StoreRequest[None], frozen=True):
-    """Delete these from the store. Their bytes stay in its files until they are wiped."""
-
-    memories: tuple[str, ...]
-    project: str | None = None
-
-
-class Unwiped(Struct, frozen=True):
-    """What was erased and is yet to be wiped. A tombstone is an id and a digest."""
-
-    tombstones: tuple[tuple[str, str | None], ...]
-    projects: tuple[str, ...]
-
-
-class GetUnwiped(StoreRequest[Unwiped], frozen=True):
-    pass
-
-
-class MarkWiped(StoreRequest[None], frozen=True):
-    wiped: Unwiped
-
-
-class Vacuum(Request[None], frozen=True):
-    """Asks memory to rewrite the database file, which only its writer can do."""
-
-
-class Wipe(Request[None], frozen=True):
-    """Asks maintenance to take what was erased out of the database's files and the backups."""
+from .requests import StoreRequest
 
 
 class Expire(StoreRequest[None], frozen=True):

@@ -106,15 +106,6 @@ class ProposeRule(Request[Queued], frozen=True, tag="propose"):
     project: str | None = None
 
 
-class ScrubNotes(Request[tuple[str, ...]], frozen=True):
-    """Take these memories, which are about to be forgotten, out of what the service wrote.
-
-    The answer names the wiki's `note` memories that held their text, and have been removed.
-    """
-
-    memories: tuple[str, ...]
-
-
 class BrainChanged(Struct, frozen=True):
     pass
 
@@ -162,16 +153,10 @@ class IndexedPages(StoreRequest[list[str]], frozen=True):
     pass
 
 
-class IndexPages(StoreRequest[list[Memory]], frozen=True):
-    """Make these the only notes at each path, and give the memories that this removed."""
+class IndexPages(StoreRequest[None], frozen=True):
+    """Make these the only notes at each path."""
 
     pages: dict[str, list[Draft]]
-
-
-class WithdrawMemories(StoreRequest[list[Memory]], frozen=True):
-    """Take these out of every proposal that waits, and give them."""
-
-    memories: tuple[str, ...]
 
 
 class ApprovedExclusions(StoreRequest[list[str]], frozen=True):
@@ -179,5 +164,5 @@ class ApprovedExclusions(StoreRequest[list[str]], frozen=True):
 
 
 Decision = Promote | Reject | Undo
-TriageQuestion = ListPending | OpenItem | Decision | ProposeRule | ScrubNotes | CatchUp
+TriageQuestion = ListPending | OpenItem | Decision | ProposeRule | CatchUp
 TriageMail = TriageQuestion | Proposal | StoreAdvanced | BrainChanged | Tick

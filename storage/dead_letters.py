@@ -1,7 +1,7 @@
 """Messages that crashed their actor twice: one file each, since the store may be what is broken."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -28,6 +28,11 @@ class DeadLetter(msgspec.Struct, frozen=True):
     event: dict[str, Any] | None
     """Redacted, and fit to inject again. None for a message that nobody injected."""
 
+    def is_from(self, folders: tuple[str, ...]) -> bool:
+        """Whether its event belongs below one of these, each of which ends in a slash."""
+        places = ((self.event or {}).get(name) for name in ("project", "cwd", "path"))
+        return any(f"{place}/".startswith(folders) for place in places)
+
 
 class DeadLetters:
     """The folder of dead letters, which keeps the newest thousand."""
@@ -49,8 +54,7 @@ class DeadLetters:
             type=event["type"] if event else type(message).__name__,
             event=event,
         )
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        write_durably(self._folder / f"{letter.id}.json", msgspec.json.encode(letter))
+        self.save(letter)
         files = sorted(self._folder.glob("*.json"), key=os.path.getmtime)
         for oldest in files[:-_MOST_KEPT]:
             oldest.unlink()
@@ -58,17 +62,15 @@ class DeadLetters:
     def listing(self) -> list[DeadLetter]:
         return sorted(self._readable(), key=lambda letter: letter.at)
 
-    def drop(self, letter: DeadLetter) -> None:
-        (self._folder / f"{letter.id}.json").unlink(missing_ok=True)
+    def save(self, letter: DeadLetter) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        write_durably(self.path_of(letter), msgspec.json.encode(letter))
 
-    def drop_quoting(self, quotes: Sequence[str], project: str | None) -> None:
-        """Drop the letters that hold any of these JSON-escaped texts, or are of this project."""
-        for letter in self.listing():
-            written, event = msgspec.json.encode(letter).decode(), letter.event or {}
-            places = [f"{event.get(name)}/" for name in ("project", "cwd", "path")]
-            is_of_project = project and any(place.startswith(f"{project}/") for place in places)
-            if is_of_project or any(quote in written for quote in quotes):
-                self.drop(letter)
+    def drop(self, letter: DeadLetter) -> None:
+        self.path_of(letter).unlink(missing_ok=True)
+
+    def path_of(self, letter: DeadLetter) -> Path:
+        return self._folder / f"{letter.id}.json"
 
     def _readable(self) -> Iterator[DeadLetter]:
         for file in self._folder.glob("*.json"):

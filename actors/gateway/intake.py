@@ -13,9 +13,9 @@ from ...base.spelling import did_you_mean
 from ...domain.text.parsing import id_on, parse_event
 from ...messages.channels import Inbox, Latest, LatestValue, Outbox
 from ...messages.events import Event, Fault, moment
+from ...messages.forgetting import Forget, Redact
 from ...messages.hooks import HookCounts
 from ...messages.learning import RecallQuestion, Relearn, StepsLearned, StepsRecorded
-from ...messages.maintenance import Wipe
 from ...messages.memories import Outcome
 from ...messages.pipeline import Arrived, InvalidInput
 from ...messages.ports import Ports, Supervision
@@ -40,7 +40,7 @@ class GatewayPorts(Ports, frozen=True):
     recall: Outbox[Recall | RecallQuestion]
     embedder: Outbox[EmbedTexts]
     learner: Outbox[Relearn]
-    maintenance: Outbox[Wipe]
+    eraser: Outbox[Forget | Redact]
     memory: Outbox[InvalidInput | StoreRequest[Any]]
     hook_counts: Latest[HookCounts]
     steps_recorded: LatestValue[StepsRecorded]

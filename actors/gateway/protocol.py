@@ -17,13 +17,12 @@ from ...adapters.runtime import background
 from ...base.errors import BadInput, RiffleError, Unavailable
 from ...domain.health.versions import is_newer
 from ...domain.text.parsing import parse_json
-from ...messages.commands import Forget, Inject, RequestHeader, Status, client_requests
+from ...messages.commands import Inject, RequestHeader, Status, client_requests
+from ...messages.forgetting import Forget, Redact
 from ...messages.health import ListInsights
-from ...messages.maintenance import Erase, ResolveIds, Wipe
 from ...messages.requests import Request, StoreQuery
 from ...messages.search import Recall
 from ...messages.supervision import CatchUp
-from ...messages.triage import ScrubNotes
 from .connection import ClientGone, Connection
 from .hooks import HookServer
 from .intake import EventIntake
@@ -118,27 +117,13 @@ async def _answer(
                 with suppress(Unavailable):
                     await intake.ports.metacognition.ask(CatchUp())
                 return _ENCODER.encode(await intake.ports.memory.ask(request))
-            case Forget():
-                return _ENCODER.encode({"forgotten": await _forget(request, intake)})
+            case Forget() | Redact():
+                await hooks.drain_spool()  # it holds raw payloads
+                return _ENCODER.encode(await intake.ports.eraser.ask(request))
             case _:
                 intake.inbox.count(1)
                 owner = getattr(intake.ports, request.owner)
                 return await owner.ask(request)
-
-
-async def _forget(request: Forget, intake: EventIntake) -> tuple[str, ...]:
-    """Notes first: triage needs the text in order to find it."""
-    memories = await intake.ports.memory.ask(ResolveIds(request.ids, request.project))
-    pages = await intake.ports.triage.ask(ScrubNotes(memories))
-    await intake.ports.memory.ask(Erase((*memories, *pages), request.project))
-    try:
-        await intake.ports.maintenance.ask(Wipe())
-    except RiffleError as error:
-        raise RiffleError(
-            f"it is forgotten, but its bytes could not yet be wiped: {str(error).rstrip('.')}. "
-            "Riffle then wipes them by itself"
-        ) from None
-    return memories
 
 
 async def _refuse_in_an_outage(intake: EventIntake) -> None:

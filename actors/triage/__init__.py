@@ -24,7 +24,6 @@ from ...messages.triage import (
     Proposal,
     ProposeRule,
     Reject,
-    ScrubNotes,
     TriageMail,
     TriageQuestion,
     Undo,
@@ -83,8 +82,6 @@ async def _serve(
                 mail.reply.answer(await queue.decide(mail))
             case ProposeRule():
                 mail.reply.answer(await queue.propose(mail))
-            case ScrubNotes():
-                mail.reply.answer(await queue.scrub(mail.memories))
             case _:
                 assert_never(mail)
     except BadInput as refusal:

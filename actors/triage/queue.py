@@ -20,7 +20,6 @@ from ...domain.triage.items import EFFECTS, as_it_stands, evidence_of, pending_i
 from ...messages.channels import Inbox, LatestValue, Outbox
 from ...messages.events import moment
 from ...messages.health import TriageStatus
-from ...messages.memories import Memory
 from ...messages.ports import Ports
 from ...messages.projects import ProjectMap, ProjectQuestion
 from ...messages.reflection import StoreProposedRule
@@ -46,10 +45,8 @@ from ...messages.triage import (
     Reject,
     TriageMail,
     Undo,
-    WithdrawMemories,
 )
 from ...storage.brain.folder import APPLIED, RAW, WIKI, BrainFolder, MovedItem
-from ...storage.brain.scrubbing import scrub
 from ...storage.brain.wiki import Wiki
 from .instructions import ClashFinder
 
@@ -70,7 +67,6 @@ class TriagePorts(Ports, frozen=True):
         | RecordDecisions
         | IndexedPages
         | IndexPages
-        | WithdrawMemories
         | ProjectQuestion
     ]
     projects: LatestValue[ProjectMap]
@@ -177,21 +173,6 @@ class ReviewQueue:
         self._ports.log.info("items_decided", decision=op, count=len(moved))
         return Decided([f"{self._queue.root.name}/{each.path}" for each in moved], warnings)
 
-    async def scrub(self, ids: tuple[str, ...]) -> tuple[str, ...]:
-        """Remove forgotten memories from the brain folder, and return the notes that went too.
-
-        It repeats, because a removed note may itself be quoted by another item.
-        """
-        await self._recover_moves()
-        await self._index_wiki()
-        gone, notes = await self._ports.memory.ask(WithdrawMemories(ids)), []
-        while gone:
-            await self._run(scrub, self._queue.root, {memory.id: memory for memory in gone})
-            gone = await self._index_wiki()
-            notes += [note.id for note in gone]
-        await self._pending()
-        return tuple(notes)
-
     async def _write(self, candidate: ProposalCandidate) -> str:
         text = await self._run(text_of, candidate, _timestamp(now()), await self._resolver.known())
         filename = await self._run(self._queue.add, filename_of(candidate.proposal), text)
@@ -256,20 +237,19 @@ class ReviewQueue:
         self._inbox.post(TriageStatus(len(items)))
         return items
 
-    async def _index_wiki(self) -> list[Memory]:
-        """Index the wiki pages that changed, and return the notes that were removed."""
+    async def _index_wiki(self) -> None:
+        """Index the wiki pages that changed."""
         if self._wiki is None:
             self._wiki = Wiki(self._queue.root / WIKI, await self._ports.memory.ask(IndexedPages()))
-        changed, removed = await self._run(self._wiki.changed), []
+        changed = await self._run(self._wiki.changed)
         for start in range(0, len(changed), _PAGES_PER_BATCH):
             pages = await self._run(self._wiki.read, changed[start : start + _PAGES_PER_BATCH])
             named = {draft.project for drafts in pages.values() for draft in drafts}
             ids = {one: one and await self._resolver.of_argument(one) for one in named}
             for drafts in pages.values():
                 drafts[:] = [replace(draft, project=ids[draft.project]) for draft in drafts]
-            removed += await self._ports.memory.ask(IndexPages(pages))
+            await self._ports.memory.ask(IndexPages(pages))
             self._wiki.mark_indexed(pages)
-        return removed
 
     async def _report_stale(self, items: Sequence[Item]) -> None:
         days = self._limits.stale_days

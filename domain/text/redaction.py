@@ -32,10 +32,15 @@ def redact(text: str, secrets: list[str] | None = None) -> str:
     plain = _COLOUR.sub("", text) if "\x1b" in text else text
     safe = _by_shape(plain, secrets)
     for secret in secrets[:_MOST_ECHOES]:
-        if len(secret) >= 8 and looks_chosen(secret):  # `postgres` is a word too
+        if is_distinctive(secret):
             safe = safe.replace(secret, REDACTED)
     # Masking shortens a line, which can bring another value close enough to a name.
     return text if safe == plain else _by_shape(safe, secrets)
+
+
+def is_distinctive(secret: str) -> bool:
+    """Whether it can be known with nothing to mark it. `postgres` is a word too."""
+    return len(secret) >= 8 and looks_chosen(secret)
 
 
 def redact_data(value: Any, secrets: list[str] | None = None) -> Any:

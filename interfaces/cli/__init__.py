@@ -22,7 +22,8 @@ _COMMANDS = {
     "Memories": {
         "remember": "inject",
         "recall": "recall",
-        **dict.fromkeys(("list", "show", "forget"), "memories"),
+        **dict.fromkeys(("list", "show"), "memories"),
+        "forget": "forgetting",
         "projects": "projects",
         "inject": "inject",
         **dict.fromkeys(("events", "why"), "events"),
@@ -47,6 +48,7 @@ _COMMANDS = {
     "Upkeep": {
         "insights": "insights",
         "doctor": "doctor",
+        "redact": "forgetting",
         "dead-letters": "dead_letters",
         **dict.fromkeys(("export", "import", "restore"), "archive"),
     },

@@ -1,4 +1,4 @@
-"""`list`, `show` and `forget`."""
+"""`list` and `show`."""
 
 import textwrap
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from ...base.errors import BadInput
-from ...client import Client, Json, project_argument
+from ...client import Client, Json
 from .events import event_summary, event_type_option, importance_options
 from .output import (
     age,
@@ -82,26 +81,6 @@ def show(id: str, as_json: bool) -> None:
         click.echo(f"{click.style(label.ljust(12), dim=True)}{value}")
     if memory["kind"] in ("failure", "correction"):
         _print_chain(memory["chain"])
-
-
-@click.command()
-@click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--project", metavar="P", help="Forget everything of this project.")
-@json_option
-def forget(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Remove memories for good, from the backups too.
-
-    \b
-    Examples:
-      riffle forget 3f9a0c12d4e5
-      riffle forget --project ~/code/old-shop
-    """
-    if not ids and not project:
-        raise BadInput("nothing to forget; give a memory's id, or --project")
-    result = Client().request("forget", ids=ids, project=project_argument(project))
-    if as_json:
-        return print_json(result)
-    click.echo(f"Forgot {counted(len(result['forgotten']), 'memory', 'memories')}.")
 
 
 def _details(memory: Json) -> list[tuple[str, str]]:

@@ -59,7 +59,9 @@ def short_path(path: str) -> str:
     return printable(shown).replace("\n", "\\n")
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False
+) -> None:
     """Numbers go to the right, and the last column is cut to fit. Cells may be `click.style`d."""
     rows = list(rows)
     cells = [[f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in rows]
@@ -74,4 +76,4 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         for cell, width, right in zip(line, widths, is_number, strict=True):
             gap = " " * (width - len(click.unstyle(cell)))
             padded.append(gap + cell if right else cell + gap)
-        click.echo("  ".join(padded).rstrip())
+        click.echo("  ".join(padded).rstrip(), err=err)

@@ -19,6 +19,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 
 _OLDEST_SQLITE = (3, 35)
 _BUSY_SECONDS = 1
+_CHECKPOINT_MILLISECONDS = 50  # every write waits while a checkpoint waits for a reader
 _ROWS_AT_ONCE = (64, 8, 1)  # few sizes, so that the statements stay prepared
 _OUTAGES = {
     sqlite3.SQLITE_FULL: ("the disk is full", "Free some space."),
@@ -72,16 +73,17 @@ class Database(sqlite3.Connection):
         self._deferred: dict[Callable[[list[Any]], None], list[Any]] = {}
 
     @contextmanager
-    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+    def transaction(self, *, durable: bool = True, locked: bool = False) -> Iterator[None]:
         """All of the block is committed to disk, or none of it. Reading alone takes no lock.
 
         Unless it is `durable`, a power cut may undo it, until the next commit that is.
+        If it is `locked`, it holds the write lock from its start.
         """
         with naming_outages():
             if durable != self._is_durable:
                 self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._is_durable = durable
-            self.execute("BEGIN")
+            self.execute("BEGIN IMMEDIATE" if locked else "BEGIN")
             try:
                 yield
                 self.flush()
@@ -116,7 +118,11 @@ class Database(sqlite3.Connection):
     def checkpoint(self) -> bool:
         """Move the write-ahead log into the file and cut it to nothing, unless it is being read."""
         with naming_outages():
-            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MILLISECONDS}")
+            try:
+                return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def leave_wal_mode(self) -> None:
         """Do without a write-ahead log, so that the one file is the whole database."""
@@ -153,10 +159,10 @@ def open_for_reading(path: str) -> Database:
     return _connect(path, "ro")
 
 
-def open_for_writing(path: str) -> Database:
+def open_for_writing(path: str, *, create: bool = True) -> Database:
     if not os.path.exists(path):
         # SQLite gives its log and index files the mode of this one.
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        os.close(os.open(path, os.O_CREAT * create | os.O_WRONLY, 0o600))
     if is_writable(path):
         for companion in (f"{path}-wal", f"{path}-shm"):  # made while the database was read-only
             if os.path.exists(companion) and not is_writable(companion):

@@ -18,7 +18,6 @@ from ...messages.triage import (
     Proposal,
     ProposalCandidate,
     RecordDecisions,
-    WithdrawMemories,
 )
 from .handlers import Transaction, handles
 from .rules import is_copy
@@ -45,12 +44,6 @@ def _indexed_pages(tx: Transaction, _: IndexedPages) -> list[str]:
 @handles(ApprovedExclusions)
 def _approved_exclusions(tx: Transaction, _: ApprovedExclusions) -> list[str]:
     return tx.store.proposals.approved_exclusions()
-
-
-@handles(WithdrawMemories)
-def _withdraw_memories(tx: Transaction, request: WithdrawMemories) -> list[Memory]:
-    tx.store.proposals.withdraw_memories(request.memories)
-    return _existing(tx.store, request.memories)
 
 
 @handles(GetSubjects)
@@ -154,7 +147,7 @@ def _relate(
 
 
 @handles(IndexPages)
-def _index(tx: Transaction, request: IndexPages) -> list[Memory]:
+def _index(tx: Transaction, request: IndexPages) -> None:
     """A section whose text is unchanged keeps its memory, even if it has moved to another page."""
     store = tx.store
     spare: defaultdict[str, list[str]] = defaultdict(list)
@@ -180,10 +173,8 @@ def _index(tx: Transaction, request: IndexPages) -> list[Memory]:
             _link_to_original(store, memory, draft)
         elif added := store.memories.add(draft):
             _link_to_original(store, added, draft)
-    removed = _existing(store, (memory for memories in spare.values() for memory in memories))
-    if removed:
-        store.memories.remove([memory.id for memory in removed])
-    return removed
+    if removed := [memory for memories in spare.values() for memory in memories]:
+        store.memories.remove(removed)
 
 
 def _link_to_original(store: Store, note: str, draft: Draft) -> None:

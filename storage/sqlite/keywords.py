@@ -35,11 +35,6 @@ def remove(db: sqlite3.Connection, seqs: Iterable[int]) -> None:
     db.executemany("DELETE FROM keywords WHERE rowid = ?", [(seq,) for seq in seqs])
 
 
-def scrub(db: sqlite3.Connection) -> None:
-    """Rewrite the index. Until then FTS5 keeps the terms of removed memories in its pages."""
-    db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-
-
 def faults(db: sqlite3.Connection) -> int:
     """How many memories the index lacks, and how many it has that are gone."""
     [(count,)] = db.execute(

@@ -1,6 +1,6 @@
 """The person's own words, by project and session. They outlast the events that brought them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 
 from ...messages.events import Prompt
@@ -57,17 +57,6 @@ class Passages:
                WHERE NOT is_read AND seq IN (SELECT value FROM json_each(?))""",
             (as_json(seqs),),
         ).rowcount
-
-    def forget(self, texts: Iterable[str], project: str | None = None) -> None:
-        """Remove those that hold one of `texts`, those of forgotten events, and the project's."""
-        self._db.executemany(
-            "DELETE FROM passages WHERE instr(text, ?1) OR instr(context, ?1)", zip(texts)
-        )
-        self._db.execute(
-            """DELETE FROM passages WHERE project = ?
-                  OR (SELECT reason FROM events WHERE id = passages.id) = 'it was forgotten'""",
-            (project,),
-        )
 
     def _read(self, clause: str, *parameters: object) -> list[Passage]:
         return [Passage(*row) for row in self._db.execute(f"{_SELECT} WHERE {clause}", parameters)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from ..identity import identity_of
 from .database import open_for_reading
 from .store import Store
 
@@ -15,9 +16,13 @@ class StoreReader:
     def __init__(self, path: str) -> None:
         self._path = path
         self._store: Store | None = None
+        self._file: tuple[int, int] | None = None
 
     def read(self, query: Callable[[Store], T]) -> T:
         """What `query` finds in one snapshot of the store."""
+        if (file := identity_of(self._path)) and file != self._file:
+            self.close()  # the writer has made the file again, after it was deleted
+            self._file = file
         if self._store is None:
             self._store = Store(open_for_reading(self._path))
         with self._store.transaction():

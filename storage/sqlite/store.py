@@ -30,7 +30,7 @@ class Store:
         self.events = Events(database)
         self.insights = Insights(database)
         self.marks = Marks(database)
-        self.forgetting = Forgetting(database, self.memories)
+        self.forgetting = Forgetting(database)
         self.files = Files(database)
         self.failures = Failures(database)
         self.sessions = Sessions(database)

@@ -6,16 +6,18 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import NamedTuple
 
-from ...base.errors import RiffleError
 from ...config.home import Home
 from ...config.settings import Settings
 from ...domain.health.tally import with_verdicts
 from ...messages.health import MinuteCounts
-from ...messages.maintenance import Import
+from ...messages.maintenance import Expire, Import
 from ...messages.memories import Draft, Outcome
 from ...messages.pipeline import InvalidInput, Judged
 from ...messages.projects import ProjectMap
+from ...messages.supervision import Insight
+from ..database_files import OpenFiles, last_stored_in
 from ..export.tables import import_records
+from . import wiping
 from .activity import add_activity
 from .attention import switch_recurrence
 from .database import Outage, open_for_writing
@@ -41,6 +43,8 @@ class CommitSummary(NamedTuple):
 
 class StoreWriter:
     _store: Store
+    _files: OpenFiles
+    _stored: int
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self._home, self._settings = home, settings
@@ -53,7 +57,7 @@ class StoreWriter:
 
     def open(self, now: float) -> None:
         if not self._is_open:
-            self._store, self._is_open = Store(open_for_writing(self._home.database)), True
+            self._connect()
         with self._store.transaction():  # only reads, so it works while the database is locked
             self.projects = self._store.projects.load()
         with self._transaction(now) as tx:
@@ -61,8 +65,10 @@ class StoreWriter:
             bring_up_to_date(tx.store, now)
             switch_recurrence(tx, enabled=self._settings.recurrence.enabled)
 
-    def close(self) -> None:
+    def close(self, now: float) -> None:
         if self._is_open:
+            with suppress(Outage):
+                self.keep_files(now)
             with suppress(Outage), self._store.transaction():
                 add_activity(self._store.database, self._unsaved)
             self._store.close()
@@ -82,14 +88,32 @@ class StoreWriter:
 
     def serve(self, message: object, now: float) -> object:
         with self._transaction(now, durable=getattr(message, "is_durable", True)) as tx:
-            return handle(tx, message)
+            answer = handle(tx, message)
+        if isinstance(message, Expire):
+            with self._guarding_files(now):
+                self._store.database.checkpoint()
+        return answer
 
-    def vacuum(self, now: float) -> None:
-        """An outage is not waited out here: the room for a second copy may never be there."""
-        try:
-            self._store.forgetting.vacuum()
-        except Outage as outage:
-            raise RiffleError(str(outage)) from None
+    def wipe_pages(self, first: int, now: float) -> int | None:
+        with self._guarding_files(now):
+            return wiping.wipe_pages(self._store.database, self._home.database, first)
+
+    def are_files_in_place(self) -> bool:
+        return not self._is_open or self._files.are_in_place()
+
+    def keep_files(self, now: float) -> None:
+        """If the database's files were deleted or replaced, write them again from the open ones."""
+        if self.are_files_in_place():
+            return
+        intruder = self._files.write_again(self._store.database, now)
+        self._connect()
+        message = "The database was deleted while Riffle ran, which wrote it again with no loss."
+        action = "To start afresh, stop Riffle and delete all the home."
+        if intruder:
+            message = f"The database was replaced while Riffle ran. The newcomer is now {intruder}."
+            action = "Nothing is lost. To use that file, stop Riffle before you move it in."
+        with self._store.transaction():
+            self._store.insights.note(Insight("database_deleted", message, action), now)
 
     def summary(self) -> CommitSummary:
         """What has been committed since this was last asked. It does not block."""
@@ -97,14 +121,32 @@ class StoreWriter:
         before, self._advances = self._advances, self._store.database.advances
         return CommitSummary(self._memories, self._newest_step, added, before != self._advances)
 
+    def _connect(self) -> None:
+        database = open_for_writing(self._home.database)
+        self._stored = last_stored_in(database)  # the first read makes the log and its index
+        self._store, self._files, self._is_open = Store(database), OpenFiles(self._home), True
+
+    @contextmanager
+    def _guarding_files(self, now: float) -> Iterator[None]:
+        """What the block commits is in the home's own files by its end, and can be acknowledged."""
+        self.keep_files(now)
+        self._files.check_unwritten(self._store.database)
+        try:
+            yield
+        finally:
+            self.keep_files(now)
+            self._files.note_commit(self._stored)
+
     @contextmanager
     def _transaction(self, now: float, *, durable: bool = True) -> Iterator[Transaction]:
         self._store.memories.added.clear()  # of a transaction that was rolled back
-        with self._store.transaction(durable=durable):
-            yield Transaction(self._store, self._home, self._settings, now)
-            self._memories = self._store.memories.count()
-            self._newest_step = self._store.sessions.newest()
-            projects = self._store.projects.load()
+        with self._guarding_files(now):
+            with self._store.transaction(durable=durable):
+                yield Transaction(self._store, self._home, self._settings, now)
+                self._memories = self._store.memories.count()
+                self._newest_step = self._store.sessions.newest()
+                projects, stored = self._store.projects.load(), last_stored_in(self._store.database)
+            self._stored = stored
         self.projects = projects
 
 

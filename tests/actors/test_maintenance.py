@@ -5,20 +5,9 @@ import trio
 
 from riffle.base.errors import BadInput
 from riffle.storage.backups import backups_of, restore
-from riffle.storage.dead_letters import DeadLetters
 from riffle.testing import open_service
 
 DAY = 86400
-
-
-def files_holding(folder, word):
-    return [
-        p.name for p in folder.rglob("*") if p.is_file() and word.encode() in p.read_bytes().lower()
-    ]
-
-
-def filler(count, start=0):
-    return [{"type": "turn", "text": f"Filler line {n} " * 9} for n in range(start, start + count)]
 
 
 async def pass_days(clock, service, days):
@@ -26,73 +15,6 @@ async def pass_days(clock, service, days):
         clock.jump(DAY)
         await trio.sleep(1)
         await service.status(wait=True)
-
-
-async def test_forget_leaves_no_bytes_in_any_file(service, riffle_home, autojump_clock):
-    await service.inject(*filler(300))
-    said = {"type": "statement", "text": "The vault phrase is quixoticzebra"}
-    service.poison("heuristic", "poisoned")
-    stored, _ = await service.inject(said, said | {"id": "poisoned"})
-    await service.inject(*filler(300, 300))
-    await pass_days(autojump_clock, service, 2)
-    assert len(files_holding(riffle_home, "quixoticzebr")) >= 4
-
-    assert await service.request("forget", ids=[stored["memory"]]) == {
-        "forgotten": [stored["memory"]]
-    }
-    assert files_holding(riffle_home, "quixoticzebr") == []
-    assert DeadLetters(service.home).listing() == []
-    assert (await service.recall("quixoticzebra"))["hits"] == []
-    assert (await service.status())["memories"] == 600
-
-
-async def test_forgetting_a_project_takes_all_of_it_and_nothing_else(
-    service, riffle_home, autojump_clock
-):
-    here = {"project": "wombatshop", "session": "s"}
-    call = {"tool": "Bash", "invocation": "t", "input": {"command": "make numbat"}, **here}
-    await service.inject(
-        {"type": "statement", "text": "The numbat service owns billing", **here},
-        {"type": "prompt", "text": "always use numbat instead of quokka here", **here},
-        {"type": "tool_started", **call},
-        {
-            "type": "tool_finished",
-            "ok": False,
-            "exit_code": 2,
-            "output": "numbat.c:3: error: no",
-            **call,
-        },
-        {"type": "statement", "text": "Another project's statement", "project": "other"},
-    )
-    await pass_days(autojump_clock, service, 1)
-    await service.request("forget", project="wombatshop")
-
-    assert files_holding(riffle_home, "numbat") == []
-    assert [memory["project"] for memory in (await service.list())["memories"]] == ["other"]
-
-
-async def test_forgetting_a_failure_takes_its_repeats_too(service, riffle_home):
-    outcomes = []
-    for number in range(3):
-        call = {
-            "tool": "Bash",
-            "invocation": f"t{number}",
-            "session": f"s{number}",
-            "input": {"command": "make numbat"},
-        }
-        outcomes += await service.inject(
-            {"type": "tool_started", **call},
-            {
-                "type": "tool_finished",
-                "ok": False,
-                "exit_code": 2,
-                "output": "a.c:3: error: no dingo",
-                **call,
-            },
-        )
-    await service.status(wait=True)
-    await service.request("forget", ids=[outcomes[1]["memory"]])
-    assert files_holding(riffle_home, "numbat") + files_holding(riffle_home, "dingo") == []
 
 
 async def test_what_is_forgotten_does_not_come_back(service, home):

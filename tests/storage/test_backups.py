@@ -8,8 +8,9 @@ from riffle.base.errors import RiffleError
 from riffle.config.home import Home
 from riffle.config.layers import load_settings
 from riffle.messages.memories import Draft, ListMemories
-from riffle.storage import backups
-from riffle.storage.backups import back_up, backups_of, prepare, set_aside_in
+from riffle.storage import backups, recovery
+from riffle.storage.backups import back_up, backups_of, set_aside_in
+from riffle.storage.recovery import prepare
 from riffle.storage.sqlite.database import Damaged, Outage, open_for_reading, open_for_writing
 from riffle.storage.sqlite.migrations import MIGRATIONS
 from riffle.storage.sqlite.store import Store
@@ -49,7 +50,7 @@ def test_a_migration_is_preceded_by_a_backup(stored):
 def test_a_migration_that_fails_changes_nothing(stored):
     with pytest.raises(sqlite3.OperationalError):
         prepare(stored, 0, [*MIGRATIONS, "UPDATE memories SET text = 'lost'; SELECT no_column;"])
-    assert prepare(stored, 0) is None
+    assert prepare(stored, 0) == []
     assert texts_in(stored.database) == ["first"]
 
 
@@ -78,14 +79,14 @@ def test_a_damaged_database_is_set_aside_for_the_newest_sound_backup(stored, dam
     damaged = damage(Path(stored.database).read_bytes())
     Path(stored.database).write_bytes(damaged)
 
-    assert "went back to the backup" in prepare(stored, 300).message
+    assert "went back to the backup" in prepare(stored, 300)[0].message
     assert texts_in(stored.database) == ["first"]
     assert [path.read_bytes() for path in set_aside_in(stored)] == [damaged]
 
 
 def test_without_a_backup_a_new_database_is_begun(stored):
     Path(stored.database).write_bytes(b"not a database" * 999)
-    assert "no backup" in prepare(stored, 0).message
+    assert "no backup" in prepare(stored, 0)[0].message
     assert (texts_in(stored.database), len(set_aside_in(stored))) == ([], 1)
 
 
@@ -111,13 +112,13 @@ def test_a_sound_database_is_never_taken_for_damaged(stored):
                      PRIMARY KEY (a, c)) WITHOUT ROWID;
                  INSERT INTO t VALUES ('a', 'b', 'c');"""
     for _ in range(2):
-        assert prepare(stored, 0, [*MIGRATIONS, awkward]) is None
+        assert prepare(stored, 0, [*MIGRATIONS, awkward]) == []
 
 
 def test_damage_to_a_large_database_is_found_before_a_backup_and_mended_at_the_next_start(
     stored, monkeypatch
 ):
-    monkeypatch.setattr(backups, "_CHECKED_AT_START_BYTES", 0)
+    monkeypatch.setattr(recovery, "_CHECKED_AT_START_BYTES", 0)
     retention = load_settings().retention
     backups.back_up_daily(stored, retention, 0)
     with closing(open_for_writing(stored.database)) as database:
@@ -125,9 +126,9 @@ def test_damage_to_a_large_database_is_found_before_a_backup_and_mended_at_the_n
     with open(stored.database, "r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
-    assert prepare(stored, 0) is None
+    assert prepare(stored, 0) == []
 
     with pytest.raises(Damaged):
         backups.back_up_daily(stored, retention, 2 * 86400)
     assert len(backups_of(stored)) == 1
-    assert "went back to the backup" in prepare(stored, 0).message
+    assert "went back to the backup" in prepare(stored, 0)[0].message
