@@ -1,10 +1,8 @@
 """One machine's exchange with the server: pull, merge, and push only on top of what was pulled."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
-from ...base.errors import RiffleError
-from ...messages.maintenance import Erase, Wipe
+from ...messages.forgetting import Forget
 from ...messages.sync import (
     ApplyRecords,
     ApplyTeamRecords,
@@ -20,7 +18,6 @@ from ...messages.sync import (
     SyncLink,
     SyncRecord,
 )
-from ...messages.triage import ScrubNotes
 from ...storage.postgres import exchange as remote
 from .calls import BRIEF_SECONDS, LONG_SECONDS, ServerCalls
 from .ports import SyncPorts
@@ -115,10 +112,7 @@ class Exchange:
 
     async def _forget(self, memories: tuple[str, ...]) -> None:
         if memories:
-            pages = await self._ports.triage.ask(ScrubNotes(memories))
-            await self._ports.memory.ask(Erase((*memories, *pages), None))
-            with suppress(RiffleError):  # maintenance tries again by itself
-                await self._ports.maintenance.ask(Wipe())
+            await self._ports.eraser.ask(Forget(memories, exact=True))
 
     def _report(self, records: Sequence[SyncRecord]) -> None:
         self._ports.log.info("sync_received", records=len(records))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...messages.channels import LatestValue, Outbox
-from ...messages.maintenance import Wipe
+from ...messages.forgetting import Forget
 from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
 from ...messages.projects import ProjectMap
@@ -20,7 +20,6 @@ from ...messages.sync import (
     SyncNow,
     WriteBrain,
 )
-from ...messages.triage import ScrubNotes
 
 Change = StoreAdvanced | ProjectMap | BrainRevised
 SyncMail = (
@@ -29,9 +28,9 @@ SyncMail = (
 
 
 class SyncPorts(Ports, frozen=True):
-    triage: Outbox[ReadBrain | WriteBrain | ScrubNotes]
+    triage: Outbox[ReadBrain | WriteBrain]
     recall: Outbox[Recall]
     embedder: Outbox[EmbedQuery]
-    maintenance: Outbox[Wipe]
+    eraser: Outbox[Forget]
     memory: Outbox[StoreRequest[Any]]
     projects: LatestValue[ProjectMap]

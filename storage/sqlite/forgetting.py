@@ -1,12 +1,14 @@
 """Erasing rows. `traces` finds them, and `wiping` removes their bytes afterwards."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...messages.forgetting import Erase, MergeKeywords, RowKey
+from ...messages.forgetting import Erase, MergeKeywords, RowKey, Tombstone
 from .database import AMONG, Database, as_json
 from .handlers import Transaction, handles
 from .stored_secrets import redacted
 from .texts import key_test, tables_of
+from .traces import with_digests
 from .wiping import merge_keywords
 
 if TYPE_CHECKING:
@@ -21,6 +23,17 @@ class Forgetting:
 
     def is_forgotten(self, memory: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM tombstones WHERE id = ?", memory))
+
+    def tombstones(self, memories: Sequence[str]) -> list[Tombstone]:
+        query = f"SELECT id, digest FROM tombstones WHERE id {AMONG}"
+        return self._db.execute(query, (as_json(memories),)).fetchall()
+
+    def add_tombstones(self, tombstones: Sequence[Tombstone]) -> list[str]:
+        """Take in another database's tombstones. Returns the memories here that they stand for."""
+        self._db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", tombstones)
+        ids = as_json([id for id, _ in tombstones])
+        named = self._db.column(f"SELECT id FROM memories WHERE id {AMONG}", ids)
+        return list({*named, *with_digests(self._db, {digest for _, digest in tombstones})})
 
     def completed(self) -> set[str]:
         """The ids of the erasures whose rows are gone from this database."""

@@ -61,14 +61,21 @@ def traces_of(database: Database, erasure: Erasure, *, is_a_copy: bool = False) 
         return traces
     projects = as_json(erasure.projects)
     memories = database.column(f"SELECT id FROM memories WHERE project {AMONG}", projects)
-    if is_a_copy and not erasure.projects and (digests := set(traces.memories.values()) - {None}):
-        rows = database.execute("SELECT id, kind, text FROM memories WHERE source != 'hook'")
-        memories += [id for id, kind, text in rows if digest_of(kind, text) in digests]
+    if is_a_copy and not erasure.projects:
+        memories += with_digests(database, set(traces.memories.values()))
     traces.add_memories(database, [*traces.memories, *memories])
     _add_holders(database, traces, erasure)
     traces.events |= _events_of(database, traces.memories, projects)
     _add_dependent_rows(database, traces, erasure.projects)
     return traces
+
+
+def with_digests(database: Database, digests: set[str | None]) -> list[str]:
+    """The memories that are the same section, commit or note as a forgotten one."""
+    if not (digests := digests - {None}):
+        return []
+    rows = database.execute("SELECT id, kind, text FROM memories WHERE source != 'hook'")
+    return [id for id, kind, text in rows if digest_of(kind, text) in digests]
 
 
 def with_twins(database: Database, memories: Sequence[str]) -> list[str]:
