@@ -9,6 +9,7 @@ from .deliveries import AgentSession, Delivery, Stats
 from .memories import Kind, Limit, Memory
 from .requests import StoreQuery
 from .rules import RuleOrigin, RuleScope, RuleState
+from .sharing import Audience
 
 Group = Literal["memories", "rules", "lessons"]
 Order = Literal["newest", "oldest", "important", "repeated"]
@@ -33,6 +34,7 @@ class Card(Memory, frozen=True, kw_only=True):
     rule: RuleFacts | None
     copy_of: str | None
     withheld: bool
+    shared_to: list[Audience]
     version: str  # differs after any change that a person could have made
 
 
@@ -56,7 +58,7 @@ class GetOverview(StoreQuery[Overview], frozen=True, tag="overview"):
 class ProjectTotals(Struct, frozen=True):
     id: str | None  # None for the memories of no project
     memories: int
-    rules: int
+    rules: int  # in force there, global ones too
     lessons: int
     sessions: int
     last_at: datetime | None

@@ -22,13 +22,13 @@ from .output import (
 _project_option = click.option(
     "--project", metavar="P", help="Only this project: a folder or a name."
 )
-_OCCASIONS = {
+OCCASIONS = {
     "session_start": "at the start",
     "prompt": "with a prompt",
     "before_call": "before a call",
     "after_failure": "after a failure",
 }
-_EVIDENCE = {
+EVIDENCE = {
     "fix_tried": "the fix was tried, and the command not run again",
     "fix_worked": "the fix was used, and worked",
     "fix_failed": "the fix was used, and the failure stayed",
@@ -130,10 +130,10 @@ def told(
         for delivery in run:
             text = delivery["text"].removeprefix("- ") or f"[{delivery['memory']}]"
             whom = "to a subagent " if delivery["agent"] else ""
-            when = f"{age(delivery['at'])}, {whom}{_OCCASIONS[delivery['occasion']]}"
+            when = f"{age(delivery['at'])}, {whom}{OCCASIONS[delivery['occasion']]}"
             click.echo(f"  {one_line(text, 2 * columns())}")
             click.secho(f"    {when}: {one_line(delivery['reason'], 200)}", dim=True)
-            if evidence := _EVIDENCE.get(delivery["evidence"]):
+            if evidence := EVIDENCE.get(delivery["evidence"]):
                 outcome = click.style(delivery["outcome"], fg=_COLOURS[delivery["outcome"]])
                 click.echo(f"    {outcome}: {evidence}")
 

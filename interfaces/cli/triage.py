@@ -120,7 +120,7 @@ def review(type: str | None, stale: bool) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def ui(port: int, no_open: bool) -> None:
-    """Open the queue, search and pipeline in a browser.
+    """See and steer your memory in a browser.
 
     \b
     Examples:
@@ -139,7 +139,7 @@ def ui(port: int, no_open: bool) -> None:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     client = Client()
-    client.request("pending")  # starts the service if need be, which the page never does
+    client.request("overview")  # starts the service if need be, which the page never does
     serve(client, port, announce)
 
 

@@ -84,7 +84,9 @@ class BrainFolder:
         entry = self._find([name])[name]
         before = decode(self._contents(RAW, entry.name))
         if (after := change(before)) != before:
-            atomic.write_durably(Path(entry.path), after.encode())
+            status = entry.stat()  # an item's age is read from its modification time
+            atomic.write_durably(Path(entry.path), after.encode(), keep_mode=True)
+            os.utime(entry.path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def named(self, names: Sequence[str]) -> list[Item]:
         """Those of the open items that have one of these names."""
@@ -133,9 +135,17 @@ class BrainFolder:
         entries = self._find(names).values()
         return self._move(_Step(RAW, each.name, REJECTED, each.name, stamps) for each in entries)
 
-    def undo(self, names: Sequence[str]) -> list[MovedItem]:
-        """Take back the latest decision on each name, as it is filed now or as it was pending."""
+    def undo(self, names: Sequence[str], stamp: str | None = None) -> list[MovedItem]:
+        """Take back the latest decision on each name, as it is filed now or as it was pending.
+
+        With a `stamp`, only what is left of the decision that was made at that time.
+        """
         decided = {folder: files_of(self.root / folder) for folder in _STAMP_OF}
+        if stamp:
+            own = [step for name in names if (step := _undo_step(decided, name, stamp))]
+            if not own:
+                raise BadInput("that decision has been undone or changed elsewhere")
+            return self._move(own)
         steps = {name: _undo_step(decided, name) for name in names}
         if missing := [name for name, step in steps.items() if step is None]:
             renamed = _renamed(decided)
@@ -235,13 +245,15 @@ class BrainFolder:
 _Decided = Mapping[str, Mapping[str, os.DirEntry[str]]]
 
 
-def _undo_step(decided: _Decided, name: str) -> _Step | None:
+def _undo_step(decided: _Decided, name: str, stamp: str | None = None) -> _Step | None:
     """The step that undoes the latest decision filed as `name`."""
     found = []
     for folder, files in decided.items():
         if entry := files.get(name):
             page = read_page(entry.path)
             at = page.text(_STAMP_OF[folder])
+            if stamp and at and at != stamp:
+                continue
             if at or folder != WIKI:  # a page written straight into the wiki was never promoted
                 former = page.text("renamed_from")
                 usable = former and former.isprintable() and not {"/", "\\"} & set(former)

@@ -63,10 +63,11 @@ def _overview(tx: Transaction, _: GetOverview) -> Overview:
 def _count_projects(tx: Transaction, _: CountProjects) -> list[ProjectTotals]:
     db = tx.store.database
     counts = [
-        Counter(dict(db.execute(f"{query} GROUP BY project", {"now": tx.now})))
+        Counter(dict(db.execute(f"{query} GROUP BY 1", {"now": tx.now})))
         for query in (
             "SELECT project, count(*) FROM memories",
-            f"SELECT project, count(DISTINCT claim) FROM {_RULES} AND {_RULE_STATE} = 'active'",
+            f"""SELECT iif(is_global, NULL, project), count(DISTINCT claim)
+                FROM {_RULES} AND {_RULE_STATE} = 'active'""",
             f"SELECT project, count(*) FROM {_LESSONS} WHERE lesson AND NOT superseded",
             f"SELECT project, count(*) FROM agent_sessions WHERE {OF_AGENTS}",
         )
@@ -82,7 +83,7 @@ def _count_projects(tx: Transaction, _: CountProjects) -> list[ProjectTotals]:
         ProjectTotals(
             id,
             memories[id],
-            rules[id],
+            rules[id] + (rules[None] if id else 0),
             lessons[id],
             sessions[id],
             moment(last_at[id]) if last_at[id] else None,

@@ -23,6 +23,7 @@ from .handlers import Transaction, handles
 _LISTED_CHARACTERS = 1500
 _MOST_RELATIONS = 20
 _MOST_DELIVERIES = 20
+_AUDIENCES = "SELECT audience FROM shares WHERE memory = ?"
 
 
 def cards_of(
@@ -37,7 +38,8 @@ def cards_of(
     for seq, copy_of, withheld in rows:
         memory = memories[seq]
         rule = _rule_facts(tx, memory)
-        state = memory.text, memory.fix, memory.superseded, withheld
+        shared_to = tx.store.database.column(_AUDIENCES, memory.id)
+        state = memory.text, memory.fix, memory.superseded, withheld, shared_to
         standing = rule and (rule.state, rule.scope, rule.pinned, rule.until)
         version = hashlib.sha256(as_json([state, standing]).encode()).hexdigest()
         cards[memory.id] = Card(
@@ -46,6 +48,7 @@ def cards_of(
             rule=rule,
             copy_of=copy_of,
             withheld=bool(withheld),
+            shared_to=shared_to,
             version=version[:16],
         )
     return {id: cards[id] for id in wanted if id in cards}
