@@ -136,6 +136,8 @@ def _wording(phrase: Phrase, sentence: str) -> str:
 
 
 def _is_an_order(sentence: str) -> bool:
+    if not all(word.isascii() for word in _WORD.findall(sentence.replace("’", "'"))):
+        return False  # only English orders can be told from reports
     opening = _LEAD_IN.sub("", sentence, count=1)
     is_bare = len(opening.split()) > 2 and not _SUBJECT.match(opening) and opening[-1] != "?"
     return (is_bare or bool(_REQUEST.search(sentence))) and not _ENQUIRY.search(sentence)

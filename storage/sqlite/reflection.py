@@ -87,7 +87,10 @@ def _record_phrase(tx: Transaction, phrase: RecordPhrase) -> None:
     project = said[0][0].project
     covered = {comparable(words) for _, words in tx.store.rules.quotes(project)}
     wanted = comparable(phrase.wording)
-    if any(wanted in words for words in covered) or covered & {comparable(w) for _, w in said}:
+    if any(wanted in words for words in covered):
+        return
+    # One proposal stands for a block that is pasted into each prompt, however many lines it has.
+    if any(words in comparable(passage.text) for passage, _ in said for words in covered):
         return
     repeats = _store_quoted(tx, said[0][1], said)
     tx.store.proposals.offer(proposals.for_phrase(phrase.wording, repeats), tx.now)
