@@ -74,7 +74,7 @@ TOPOLOGY = (
         name="eraser",
         run=eraser,
         ports=EraserPorts,
-        sends_to=("triage", "maintenance", "memory"),
+        sends_to=("triage", "recall", "maintenance", "memory"),
     ),
     Child(
         name="triage",

@@ -20,6 +20,7 @@ from ..messages.forgetting import (
     WipePages,
 )
 from ..messages.ports import Ports
+from ..messages.search import PurgeIndex
 from ..messages.supervision import CatchUp, Insight, InsightCleared, InsightUpdate, Tick
 from ..storage.brain.scrubbing import carry_out
 from ..storage.copies import erase_from_copies
@@ -38,6 +39,7 @@ _MOST_PASSES = 3
 
 class EraserPorts(Ports, frozen=True):
     triage: Outbox[CatchUp]
+    recall: Outbox[PurgeIndex]
     maintenance: Outbox[CatchUp]
     memory: Outbox[Erase | MergeKeywords | WipePages | InsightUpdate]
 
@@ -102,6 +104,7 @@ class _Erasing:
 
     async def _wipe(self, erasure: Erasure) -> list[str]:
         try:
+            await self._ports.recall.ask(PurgeIndex())
             await self._wipe_database()
             await self._wait_for_backup()
             erasure, notices = await self._run(erase_from_copies, self._ports.home, erasure)

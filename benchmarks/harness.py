@@ -93,6 +93,8 @@ def percentile(values, share):
 def options(arguments=None):
     parser = argparse.ArgumentParser()
     parser.add_argument("--data", type=Path, help="the folder with the public data sets")
+    parser.add_argument("--repositories", type=Path, help="clones, each as OWNER+NAME/repo")
+    parser.add_argument("--cache", type=Path, help="keep vectors and large stores here")
     parser.add_argument("--quick", action="store_true", help="small sizes, to try it out")
     parser.add_argument("--save", type=Path, help="also write the report here, as JSON")
     return parser.parse_args(arguments)

@@ -48,8 +48,10 @@ class MemoryDict(TypedDict):
     recurrence_count: int
     occurrences: int
     fix: str | None
+    lesson: bool | None
     superseded: bool
     quote: str | None
+    author: str | None
     relations: list[RelationDict]
 
 
@@ -64,6 +66,7 @@ class HitDict(MemoryDict):
 
 class RecallDict(TypedDict):
     hits: list[HitDict]
+    nearest: list[HitDict]
     keywords_only: bool
     corrected: dict[str, str]
 

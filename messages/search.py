@@ -19,8 +19,9 @@ class Hit(Memory, frozen=True, omit_defaults=True):
 
 class SearchResult(Struct, frozen=True):
     hits: list[Hit]
-    keywords_only: bool  # there is no model, or it was not loaded in time
-    corrected: dict[str, str]  # each word taken for a typo, and what was searched for instead
+    nearest: list[Hit]  # when there are no hits, the closest memories
+    keywords_only: bool  # there is no model, or it or the index was not ready in time
+    corrected: dict[str, str] = {}  # each word taken for a typo, and what was searched for instead
 
 
 class Recall(Request[SearchResult], frozen=True, tag="recall"):
@@ -37,14 +38,23 @@ class Recall(Request[SearchResult], frozen=True, tag="recall"):
     here_only: bool = False  # only the project of `cwd`, global memories and the wiki
     patience: Annotated[float, Meta(ge=0)] = 10  # seconds to wait for the model to load
     without: tuple[str, ...] = ()  # stages of ranking to leave out, to see what they add
+    is_unasked: bool = False  # for a prompt: no turns, and nothing that routine words would find
+
+
+class PurgeIndex(Request[None], frozen=True):
+    """Answered once the index's files hold nothing of the memories that are gone."""
 
 
 class QueryVector(Struct, frozen=True):
-    """`background` is the cosine that text unrelated to the query reaches."""
+    """`background` is the cosine that text unrelated to the query reaches.
+
+    `routine` is the closeness of the nearest of the prompts that people type all day.
+    """
 
     model: str
     vector: bytes  # float32
     background: float
+    routine: float
 
 
 class EmbedQuery(Request[QueryVector], frozen=True):

@@ -47,7 +47,8 @@ async def _serve(request: EmbedderRequest, loader: ModelLoader) -> None:
         match request:
             case EmbedQuery():
                 row = await model.embed_query(request.text)
-                request.reply.answer(QueryVector(model.fingerprint, row.vectors, row.background))
+                vector = QueryVector(model.fingerprint, row.vectors, row.background, row.routine)
+                request.reply.answer(vector)
             case KnownWords():
                 request.reply.answer(await model.known(request.words))
             case EmbedTexts():

@@ -14,12 +14,12 @@ from ...messages.memories import StoreAdvanced
 from ...messages.ports import Ports
 from ...messages.projects import ProjectMap
 from ...messages.requests import StoreQuery
-from ...messages.search import EmbedQuery, KnownWords, Recall
+from ...messages.search import EmbedQuery, KnownWords, PurgeIndex, Recall
 from .context import ContextBuilder
 from .queries import QueryServer
 from .search import Search
 
-RecallMail = Recall | RecallQuestion | StoreQuery[Any] | StoreAdvanced
+RecallMail = Recall | PurgeIndex | RecallQuestion | StoreQuery[Any] | StoreAdvanced
 
 
 class RecallPorts(Ports, frozen=True):
@@ -30,17 +30,20 @@ class RecallPorts(Ports, frozen=True):
 
 async def recall(inbox: Inbox[RecallMail], ports: RecallPorts) -> None:
     memory = LossyOutbox(ports.memory)
-    search = Search(ports.home.database, ports.embedder, ports.settings.model)
+    search = Search(inbox, ports, ports.embedder)
     context = ContextBuilder(ports.home.database, search, memory, ports.projects, ports.settings)
     queries = QueryServer(ports.home, ports.settings)
 
     async def serve(mail: RecallMail) -> None:
         if isinstance(mail, StoreAdvanced):
-            return await search.store_advanced()
+            return search.store_advanced()
         try:
             match mail:
                 case Recall():
                     mail.reply.answer(await search.search(mail))
+                case PurgeIndex():
+                    await search.purge()
+                    mail.reply.answer(None)
                 case HandBack():
                     await context.hand_back(mail)
                 case FindFix():
@@ -57,7 +60,8 @@ async def recall(inbox: Inbox[RecallMail], ports: RecallPorts) -> None:
     with closing(search), closing(context), closing(queries):
         async with trio.open_nursery() as forwarding, background() as tasks:
             forwarding.start_soon(memory.forward)
-            tasks.start_soon(search.read_ahead)
-            tasks.start_soon(search.unload_when_idle)
+            tasks.start_soon(search.follow_store)
+            tasks.start_soon(search.rest_when_idle)
             await inbox.serve_concurrently(serve)
             memory.close()
+        await search.rest()

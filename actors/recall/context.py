@@ -202,16 +202,12 @@ class ContextBuilder:
         query = await self._worker.run(_query_in, prompt.text)
         if not query:
             return []
-        wanted = Recall(
-            query, _HITS_WEIGHED, min_score=_LEAST_SCORE, here=project, here_only=True, patience=0
-        )
-        hits = (await self._search.search(wanted)).hits
+        wanted = Recall(query, _HITS_WEIGHED, min_score=_LEAST_SCORE, patience=0, is_unasked=True)
+        hits = (await self._search.search(replace(wanted, here=project, here_only=True))).hits
         fresh = [
             hit
             for hit in hits
-            # Old turns are for when someone asks about the past.
-            if hit.kind != "turn"
-            and hit.lesson is not False
+            if hit.lesson is not False
             # The agent has just heard what its own session said.
             and (hit.session or "") != prompt.session
             and (hit.event or "") != prompt.id

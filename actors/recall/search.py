@@ -2,106 +2,106 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import trio
+from msgspec.structs import replace
 
 from ...adapters import runtime
 from ...adapters.allocator import release_free_memory
 from ...base.errors import BadInput, RiffleError
 from ...base.spelling import did_you_mean
-from ...config.settings import ModelSettings
 from ...domain.search.index import SearchScope
-from ...domain.search.query import Query, corrected
+from ...domain.search.query import corrected
 from ...domain.search.stages import STAGES
-from ...messages.channels import Outbox
+from ...messages.channels import Inbox, Outbox
+from ...messages.ports import Ports
 from ...messages.search import EmbedQuery, KnownWords, Recall, SearchResult
 from .searcher import Searcher
 
 # A loaded model answers in milliseconds. Past this the embedder is stuck, and keywords will do.
 EMBEDDER_SECONDS = 2.0
 _EMBEDDER_SECONDS_FOR_A_HOOK = 0.1
+_BETWEEN_READS_SECONDS = 0.05  # so that a stream of small commits is read in batches
 
 
 class Search:
-    """Runs searches in a thread, and keeps their index in RAM only while it is in use."""
+    """Runs searches in a thread, and between them has the index follow the store."""
 
     def __init__(
-        self, database: str, embedder: Outbox[EmbedQuery | KnownWords], model: ModelSettings
+        self, inbox: Inbox[Any], ports: Ports, embedder: Outbox[EmbedQuery | KnownWords]
     ) -> None:
-        self._searcher = Searcher(database)
+        self._searcher = Searcher(ports.home)
         self._worker = runtime.Worker(gives_way=False)
-        self._embedder, self._model = embedder, model
-        self._is_in_use = self._has_index = False
+        self._inbox, self._ports, self._embedder = inbox, ports, embedder
         self._used_at = trio.current_time()
-        self._has_read = True  # since the index was last unloaded
+        self._has_read = True  # since the last rest
         self._wake = trio.Event()
 
     async def search(self, request: Recall) -> SearchResult:
         _check(request)
-        self._note_use()
-        now = runtime.now()
+        self._has_read, self._used_at = True, trio.current_time()
+        now, searcher = runtime.now(), self._searcher
+        scope = SearchScope(
+            request.project, request.kind, request.here, request.here_only, request.is_unasked
+        )
         with runtime.right_of_way():
-            scope, query, unknown = await self._worker.run(self._parse, request, now)
+            query, unknown = await self._worker.run(searcher.read, request, scope, now)
             spellings = await self._spellings(unknown, request.patience) if unknown else {}
             query = corrected(query, spellings)
             vector = None
             with _waiting_for_model(request.patience):
                 vector = await self._embedder.ask(EmbedQuery(query.meaning, request.patience))
-            hits = await self._worker.run(self._searcher.search, request, scope, query, vector, now)
-        if vector is None:  # the model may be on its way
-            self._wake.set()
-        return SearchResult(hits, keywords_only=vector is None, corrected=spellings)
+            found = await self._worker.run(searcher.search, request, scope, query, vector, now)
+        if searcher.indexer.damage:
+            self.store_advanced()
+        return replace(found, corrected=spellings)
 
     async def warm(self) -> None:
-        """Have the model start loading, and the vectors be read, ahead of a likely query."""
-        self._note_use()
+        """Have the model start loading, ahead of a likely query."""
         await self._known_words([], patience=0)
+
+    def store_advanced(self) -> None:
+        self._has_read = self._inbox.is_busy = True
         self._wake.set()
 
-    async def read_ahead(self) -> None:
-        """Keep up with the store while it is in use, in steps that a query can come between."""
+    async def follow_store(self) -> None:
+        """Keep the index up to date, in steps that a query can come between."""
         while True:
             await self._wake.wait()
             self._wake = trio.Event()
-            while self._is_in_use and await self._worker.run(self._step_ahead):
-                pass
+            await self._catch_up()
+            self._inbox.is_busy = self._wake.is_set()
+            await trio.sleep(_BETWEEN_READS_SECONDS)
 
-    async def store_advanced(self) -> None:
-        """Only the first time is the index read at once. Later, an import keeps the CPU."""
-        self._has_read = True
-        self._wake.set()
-        if not self._has_index:
-            self._has_index = True
-            await self._worker.run(self._searcher.catch_up)
-
-    async def unload_when_idle(self) -> None:
-        """Free most of the RAM after a while without a query. Keyword search stays ready."""
-        idle_seconds = self._model.idle_seconds
+    async def rest_when_idle(self) -> None:
+        """Free most of the RAM after a while without a query."""
+        idle_seconds = self._ports.settings.model.idle_seconds
         while True:
             await trio.sleep(max(idle_seconds / 4, 1))
             if self._has_read and trio.current_time() > self._used_at + idle_seconds:
-                self._is_in_use = self._has_read = False
-                await self._worker.run(self._searcher.catch_up)
-                await self._worker.run(self._searcher.close)
+                self._has_read = False
+                await self.rest()
                 await self._worker.run(release_free_memory)
+
+    async def purge(self) -> None:
+        """Return once the index's files hold nothing of the memories that are gone."""
+        await self._catch_up()
+        await self._worker.run(self._searcher.indexer.save)
+
+    async def rest(self) -> None:
+        await self._worker.run(self._searcher.rest)
 
     def close(self) -> None:
         self._searcher.close()
 
-    def _note_use(self) -> None:
-        self._is_in_use = self._has_read = True
-        self._used_at = trio.current_time()
-
-    def _step_ahead(self) -> bool:
-        """Whether there may be more to read."""
-        if self._model.name != "none":
-            return self._searcher.read_some_vectors()
-        self._searcher.catch_up()
-        return False
-
-    def _parse(self, request: Recall, now: float) -> tuple[SearchScope, Query, list[str]]:
-        scope = SearchScope(request.project, request.kind, request.here, request.here_only)
-        return scope, *self._searcher.read(request.query, scope, now)
+    async def _catch_up(self) -> None:
+        indexer, has_more = self._searcher.indexer, True
+        while has_more:
+            has_more = await self._worker.run(self._searcher.follow)
+            if damage := indexer.damage:
+                indexer.damage = None
+                self._ports.log.warning("index_damaged", cause=damage)
 
     async def _spellings(self, unknown: list[str], patience: float) -> dict[str, str]:
         """A word that the model knows is no typo, though no memory holds it."""

@@ -1,90 +1,77 @@
 """The blocking half of the recall actor: from a query to its hits, on a read connection."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import islice
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
 
+from ...config.home import Home
 from ...domain.search import typos
-from ...domain.search.candidates import COMMON_USES, SemanticQuery, gather, postings_of
+from ...domain.search.candidates import SemanticQuery, gather
 from ...domain.search.hits import Ranking, limit_of
-from ...domain.search.index import SearchIndex, SearchScope
+from ...domain.search.index import Searched, SearchIndex, SearchScope
 from ...domain.search.query import Query, read_query
 from ...domain.search.selection import hashed_vectors
 from ...domain.search.terms import term
-from ...domain.search.vector_index import VectorIndex
-from ...messages.search import Hit, QueryVector, Recall
+from ...messages.search import QueryVector, Recall, SearchResult
+from ...storage.identity import identity_of
 from ...storage.sqlite import keywords
 from ...storage.sqlite import search as searchable
 from ...storage.sqlite.database import Database, Outage, open_for_reading
 from ...storage.sqlite.memories import Memories
-from ...storage.sqlite.store import Store
 from ...storage.sqlite.vectors import Vectors
-
-T = TypeVar("T")
+from .indexer import BATCH, Indexer
 
 MOST_TYPOS = 3
+# A query brings the index up to date if it takes no more batches than this. A hook has less time.
+_BATCHES_FOR_A_QUERY, _BATCHES_FOR_A_HOOK = 20, 2
+_HOLDERS_MEANWHILE = 300
 
 
 class Searcher:
     """Reads what each step of a search needs. It opens the database on first use."""
 
-    def __init__(self, database: str) -> None:
-        self._path = database
+    def __init__(self, home: Home) -> None:
+        self._path, self._identity = home.database, identity_of(home.database)
         self._db: Database | None = None
-        self._index = SearchIndex()
-        self._use_vectors_of(None, 0)
+        self.indexer = Indexer(home.path("index"))
 
     def close(self) -> None:
-        """Give back the connection and the vectors. The index is small, and slow to read."""
         if self._db is not None:
             self._db.close()
         self._db = None
-        self._use_vectors_of(None, 0)
 
-    def catch_up(self) -> None:
-        """Keep up with the store between queries, so that none waits for a long backlog."""
-        with suppress(Outage), self.reading():  # the next query will report it
-            pass
-
-    def read_some_vectors(self) -> bool:
-        """Catch up, and read on in the vectors. Whether there may be more."""
-        with suppress(Outage), self.reading() as db:
-            if self._model is None and (model := Vectors(db).model()):
-                self._use_vectors_of(model, Vectors(db).dimensions())
-            return self._read_vectors(db, batches=1)
+    def follow(self) -> bool:
+        """Take one step after the store. Whether there may be more to take."""
+        with suppress(Outage):  # the next query will report it
+            with self._reading() as db:
+                self.indexer.backlog(db)
+                has_moved = self.indexer.step(db)
+            self.indexer.save_if_due(is_at_rest=not has_moved)
+            return has_moved
         return False
 
-    def look(self, look: Callable[[Store], T]) -> T:
-        with self._connection().transaction():
-            return look(Store(self._connection()))
+    def rest(self) -> None:
+        """Save the index, and give back the RAM that it and the connection take."""
+        if identity_of(self._path) == self._identity:  # or else the home is no longer this store's
+            self.indexer.save()
+        self.indexer.release(everything=True)
+        self.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[Database]:
-        """One view of the store, with the index in step."""
-        if self._index.is_mostly_dead:
-            self._index = SearchIndex()
-            self._use_vectors_of(None, 0)
-        with (db := self._connection()).transaction():
-            if (revision := searchable.revision(db)) != self._index.revision:
-                changed = searchable.changed_after(db, self._index.revision)
-                self._index.update(revision, changed, searchable.rows(db, changed))
-            yield db
-
-    def read(self, text: str, scope: SearchScope, now: float) -> tuple[Query, list[str]]:
+    def read(self, request: Recall, scope: SearchScope, now: float) -> tuple[Query, list[str]]:
         """The query, and those of its words that no memory holds and that could be typos."""
-        with self.reading() as db:
+        with self._reading() as db:
+            self._catch_up(db, request)
             today = datetime.fromtimestamp(now).astimezone().date()
-            query = read_query(text, today, self._index.select(scope).speakers)
+            query = read_query(request.query, today, self.indexer.index.speakers(scope))
             suspects = {each.term: each.word for each in query.terms if each.may_be_typo}
             return query, [suspects[each] for each in keywords.unknown(db, list(suspects))]
 
     def spellings(self, words: Sequence[str]) -> dict[str, str]:
         """What was probably meant by each word that is near one of the store's."""
-        with (db := self._connection()).transaction():
+        with self._reading() as db:
             return {word: meant for word in words[:MOST_TYPOS] if (meant := _spelling(db, word))}
 
     def search(
@@ -94,51 +81,55 @@ class Searcher:
         query: Query,
         vector: QueryVector | None,
         now: float,
-    ) -> list[Hit]:
-        with self.reading() as db:
-            meaning = self._meaning(db, vector)
-            mask = self._index.select(scope)
-            uses = keywords.uses(db, sorted(query.spellings))
-            uses |= keywords.uses(db, sorted(query.synonyms - query.spellings), COMMON_USES)
-            postings = [postings_of(each, uses, self._index, mask) for each in query.terms]
-            pool, rows = gather(self._index, mask, query, postings, meaning, limit_of(request), now)
-            if not len(rows):
-                return []
-            ranking = Ranking(pool, request)
-            rows = rows[ranking.shortlist]
-            if meaning is None or (rows < 0).any():
-                vectors = hashed_vectors(keywords.terms_of(db, ranking.seqs))
+    ) -> SearchResult:
+        with self._reading() as db:
+            if self._catch_up(db, request):
+                searched = Searched(self.indexer.index, scope)
             else:
-                vectors = meaning.vectors.units(rows)
+                searched, vector = _meanwhile(db, query, scope), None
+            meaning = None
+            if vector:
+                numbers = np.frombuffer(vector.vector, np.float32)
+                read = partial(Vectors(db).of, vector.model)
+                is_indexed = vector.model == self.indexer.cursor.model
+                meaning = SemanticQuery(numbers, vector.background, read, is_indexed)
+            pool = gather(searched, query, meaning, limit_of(request), now)
+            self.indexer.release()
+            if pool is None:
+                return SearchResult([], [], keywords_only=not vector)
+            ranking = Ranking(pool, request, vector.routine if vector else 0)
+            vectors = ranking.vectors
+            if vectors is None:
+                vectors = hashed_vectors(keywords.terms_of(db, ranking.seqs))
             chosen = ranking.choose(vectors, searchable.relations(db, ranking.seqs))
             seqs = (seq for choice, _ in chosen for seq in (choice.shown.seq, *choice.contradicts))
-            return ranking.hits(chosen, Memories(db).at(seqs))
+            return SearchResult(*ranking.hits(chosen, Memories(db).at(seqs)), not vector)
 
-    def _connection(self) -> Database:
+    @contextmanager
+    def _reading(self) -> Iterator[Database]:
         if self._db is None:
             self._db = open_for_reading(self._path)
-        return self._db
+        with self._db.transaction():
+            yield self._db
 
-    def _meaning(self, db: Database, query: QueryVector | None) -> SemanticQuery | None:
-        if query is None:
-            return None
-        vector = np.frombuffer(query.vector, np.float32)
-        if query.model != self._model:
-            self._use_vectors_of(query.model, len(vector))
-        self._read_vectors(db)
-        return SemanticQuery(self._vectors, vector, query.background)
+    def _catch_up(self, db: Database, request: Recall) -> bool:
+        """Whether the index now has every memory. It is left alone if that would take long."""
+        batches = _BATCHES_FOR_A_QUERY if request.patience else _BATCHES_FOR_A_HOOK
+        if self.indexer.backlog(db) > batches * BATCH:
+            return False
+        for _ in range(batches + 1):  # the last may go to new vectors
+            if not self.indexer.step(db):
+                break
+        return True
 
-    def _use_vectors_of(self, model: str | None, dimensions: int) -> None:
-        self._model, self._vectors_revision = model, 0
-        self._vectors = VectorIndex(dimensions, expected=len(self._index.facts))
 
-    def _read_vectors(self, db: Database, batches: int | None = None) -> bool:
-        before = self._vectors_revision
-        if self._model:
-            for stored in islice(Vectors(db).since(self._model, before), batches):
-                self._vectors.add(self._index.slots_of(stored.memories), stored.rows)
-                self._vectors_revision = stored.revision
-        return self._vectors_revision != before
+def _meanwhile(db: Database, query: Query, scope: SearchScope) -> Searched:
+    """An index of what FTS5 finds for this one query, while the whole index is being built."""
+    terms = [each.spellings for each in query.terms]
+    seqs = searchable.newest_holders(db, terms, scope, _HOLDERS_MEANWHILE)
+    index = SearchIndex()
+    index.update([], searchable.rows(db, seqs))
+    return Searched(index, scope, unindexed=Memories(db).count() - len(seqs))
 
 
 def _spelling(db: Database, word: str) -> str | None:

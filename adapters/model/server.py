@@ -12,9 +12,11 @@ import threading
 from typing import TYPE_CHECKING, assert_never
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
 from ...domain.search.background import UNRELATED, background
+from ...domain.search.routine import ROUTINE_PROMPTS, nearest_routine
 from .files import ModelUnavailable
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class Loaded(Struct, frozen=True, tag=True):
 class Rows(Struct, frozen=True, tag=True):
     vectors: bytes  # float32
     background: float = 0
+    routine: float = 0
 
 
 class Failed(Struct, frozen=True, tag=True):
@@ -69,6 +72,7 @@ class _Server:
     def __init__(self, model: "Model") -> None:
         self._model = model
         self._unrelated = model.embed(UNRELATED)
+        self._routine = np.array([model.embed_query(prompt) for prompt in ROUTINE_PROMPTS])
 
     def serve(self, connection: socket.socket, niceness: int = 0) -> None:
         if sys.platform == "linux":  # elsewhere it would slow the other thread too
@@ -88,7 +92,9 @@ class _Server:
             match request:
                 case Question(text):
                     vector = self._model.embed_query(text)
-                    return Rows(vector.tobytes(), background(vector, self._unrelated))
+                    level = background(vector, self._unrelated)
+                    routine = nearest_routine(vector, self._routine, level)
+                    return Rows(vector.tobytes(), level, routine)
                 case Texts(texts):
                     return Rows(self._model.embed(texts).tobytes())
                 case Words(words):

@@ -8,7 +8,7 @@ from ...messages.rules import ParsedRule, Rule, RuleState
 from ..learning.tables import words
 from ..recurrence.alignment import Alignment, align
 from ..recurrence.conflict import conflict_in, is_a_value
-from ..recurrence.words import ClaimWord, WordClass, parse_claim
+from ..recurrence.words import ClaimWord, WordClass, parse_claim, stem_of
 from .tools import choices_in, rivals_of, terms_of
 
 CLOCK_SKEW = 300
@@ -18,6 +18,10 @@ CLOCK_SKEW = 300
 _CONDITIONS = words("for when whenever before after if unless until while")
 # What follows one of these is the one source, target or means: "deploy from the main branch".
 _ONE_OF = words("from to into with via through against")
+# After one of these, "to" opens a verb and names no target: "we agreed to wait".
+_BEFORE_A_VERB = frozenset(
+    map(stem_of, words("agreed decided want need plan remember try forget sure prefer like"))
+)
 
 
 class Ruling(NamedTuple):
@@ -140,6 +144,8 @@ def _replaces_a_value(pair: Alignment) -> bool:
     if link in _CONDITIONS or word.in_subject or not before:
         return False
     if link != _last_link(pair.second[: pair.second.index(other)]):
+        return False
+    if link == "to" and len(before) > 1 and before[-2].stem in _BEFORE_A_VERB:
         return False
     conflict = conflict_in(pair)
     if word.word_class is WordClass.NUMBER:  # "step 3" is a label, and "3 retries" a value

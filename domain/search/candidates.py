@@ -1,170 +1,229 @@
 """Gathers the candidates for a query: cheap scores narrow a large store to a few hundred."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from . import matching, stages
-from .index import KINDS, ScopeMask, SearchIndex
-from .pool import Flags, Integers, Numbers, Pool
+from . import matching
+from .index import Searched
+from .partition import KINDS, StoredVectors
+from .pool import Integers, Numbers, Pool
 from .query import Query, Term
-from .vector_index import VectorIndex
+from .weights import MEANING, TURN
 
-EXACT_COSINES = 1500
+EXACT_COSINES = 400
 SEEDS = 200
+WITH_NEIGHBOURS = 60
 COMMON_USES = 1000  # synonyms used this often are skipped: they match too much
+ONE_SUBJECT = 6  # passages; the mean of more says little, so the best stands for it
 SECOND_SPEAKER = 0.5
 # A name in a turn mostly addresses the listener, and says little about the subject.
 NAME_IN_A_TURN = 0.1
+_SAMPLE_STEP = 32
+# Narrowing only has to keep what any kind of memory might rank well by.
+_BM25, _SHARE, _SYNONYM = 0.15, 3.0, 1.5
 
 
 class Postings(NamedTuple):
-    """The slots of the memories in scope that hold a term, and how often each does.
-
-    `akin` has those that hold one of its synonyms.
-    """
+    """The slots of the memories in scope that hold a term, and how often each does."""
 
     slots: Integers
     counts: Integers
-    akin: Integers
 
 
 class SemanticQuery(NamedTuple):
-    """A query's vector, and the vectors that it can be compared with."""
+    """A query's vector, and how to read those of memories by their seqs."""
 
-    vectors: VectorIndex
     vector: Numbers
     background: float
-
-
-def postings_of(
-    term: Term, uses: Mapping[str, Integers], index: SearchIndex, scope: ScopeMask
-) -> Postings:
-    synonyms = [uses[each] for each in term.synonyms if 0 < len(uses.get(each, ())) < COMMON_USES]
-    akin = np.unique(index.slots_of(np.concatenate(synonyms))) if synonyms else np.zeros(0, np.intp)
-    seqs = np.sort(np.concatenate([uses[each] for each in term.spellings]), kind="stable")
-    starts = np.flatnonzero(np.diff(seqs, prepend=0))
-    slots = index.slots_of(seqs[starts])
-    kept = scope.within[slots]
-    return Postings(slots[kept], np.diff(starts, append=len(seqs))[kept], akin[scope.within[akin]])
+    read: Callable[[list[int]], StoredVectors]
+    is_indexed: bool = True  # the index's signs are this model's
 
 
 def gather(
-    index: SearchIndex,
-    scope: ScopeMask,
-    query: Query,
-    postings: Sequence[Postings],
-    meaning: SemanticQuery | None,
-    seeds: int,
-    now: float,
-) -> tuple[Pool, Integers]:
-    """The pool, and for each candidate the row of its closest vector, or -1."""
-    facts = index.facts
-    spoken = _spoken(facts["speaker"], query, scope)
-    timely = matching.timeliness(facts["created_at"], query.periods, zone=None)
-    rarity, strengths = _weigh_terms(index, scope, query, postings, spoken)
+    searched: Searched, query: Query, meaning: SemanticQuery | None, wanted: int, now: float
+) -> Pool | None:
+    """The likeliest memories, at least `wanted` if there are so many. None if there are none."""
+    holders = searched.holders(sorted(query.spellings))
+    postings = [_postings_of(term, holders) for term in query.terms]
+    spoken = _spoken(searched, query)
+    rarity, strengths = _weigh_terms(searched, query, postings, spoken)
 
-    cheap = stages.SPEAKER * spoken + stages.PERIOD * timely
-    for worth, (slots, _, akin), strength in zip(rarity, postings, strengths, strict=True):
-        cheap[slots] += stages.KEYWORDS * worth * strength
-        cheap[akin] += stages.JARGON * worth / rarity.sum() * (facts["kind"][akin] != KINDS["turn"])
-    best = _narrow(cheap, scope, meaning, max(seeds, SEEDS))
-    slots, places, opens = index.with_neighbours(best, scope.within)
+    cheap = TURN["speaker"] * spoken
+    if query.periods:
+        cheap += TURN["period"] * _timeliness(searched.column("created_at"), query)
+    for worth, (slots, _), strength in zip(rarity, postings, strengths, strict=True):
+        cheap[slots] += worth * (_BM25 * strength + _SHARE / rarity.sum())
+    others = _holders_of_synonyms(searched, query)
+    for worth, slots in zip(rarity, others, strict=True):
+        cheap[slots] += worth * _SYNONYM / rarity.sum()
+    cheap[~searched.within] = -np.inf
+    cosines = _Cosines(meaning)
+    best = _narrow(cheap, searched, cosines, max(wanted, SEEDS))
+    if not len(best):
+        return None
+    slots, places, opens = searched.with_neighbours(best, max(wanted, WITH_NEIGHBOURS))
 
-    column = np.full(len(facts), len(slots), np.int32)  # the last column takes those outside
+    column = np.full(len(cheap), len(slots), np.int32)  # the last column takes those outside
     column[slots] = np.arange(len(slots))
     strength = np.zeros((len(postings), len(slots) + 1), np.float32)
-    reworded = np.zeros_like(strength)
-    for row, (term, held) in enumerate(zip(query.terms, postings, strict=True)):
-        strength[row, column[held.slots]] = strengths[row]
-        worth = matching.rarity(term, len(held.slots) + len(held.akin), scope.size)
-        reworded[row, column[held.akin]] = worth
-    closeness, rows = _closeness(meaning, slots, len(facts))
-    pooled = facts[slots]
-    pool = Pool(
+    for row, held, its_strength in zip(strength, postings, strengths, strict=True):
+        row[column[held.slots]] = its_strength
+    akin = np.zeros_like(strength)
+    for row, term, held, theirs in zip(akin, query.terms, postings, others, strict=True):
+        row[column[theirs]] = matching.rarity(term, len(held.slots) + len(theirs), searched.size)
+    facts = searched.facts(slots)
+    closeness, gist, vectors = cosines.of(facts["seq"])
+    return Pool(
         query=query,
         now=now,
-        searched=scope.size,
-        facts=pooled,
+        searched=searched.size,
+        facts=facts,
         place=places,
         opens=opens,
-        is_turn=pooled["kind"] == KINDS["turn"],
-        is_note=pooled["kind"] == KINDS["note"],
-        is_here=scope.is_here[slots],
+        is_turn=facts["kind"] == KINDS["turn"],
+        is_section=np.isin(facts["kind"], [KINDS["document"], KINDS["note"]]),
+        is_note=facts["kind"] == KINDS["note"],
+        is_here=searched.is_here[slots],
         rarity=rarity,
+        is_known=np.array([len(held.slots) > 0 for held in postings], np.bool_),
         strength=strength[:, :-1],
-        akin=reworded[:, :-1],
+        akin=akin[:, :-1],
         closeness=closeness,
+        gist=gist,
+        vectors=vectors,
         spoken=spoken[slots],
-        timely=timely[slots],
+        timely=_timeliness(facts["created_at"], query),
     )
-    return pool, rows
 
 
-def best_of(points: Numbers, among: Flags, most: int) -> Integers:
-    """The indexes of the most points, in no order."""
-    eligible = np.flatnonzero(among)
-    if len(eligible) <= most:
-        return eligible
-    return eligible[np.argpartition(-points[eligible], most)[:most]]
+def best_of(points: Numbers, most: int, above: float = -np.inf) -> Integers:
+    """The indexes of the most points, best first."""
+    if len(points) > 4 * _SAMPLE_STEP * most:
+        # At least `most` reach this, and selecting among them is far quicker than among all.
+        reached = np.partition(points[::_SAMPLE_STEP], -most)[-most]
+        above = max(above, np.nextafter(reached, np.float32(-np.inf)))
+    eligible = np.flatnonzero(points > above)
+    if len(eligible) > most:
+        eligible = eligible[np.argpartition(-points[eligible], most)[:most]]
+    return eligible[np.argsort(-points[eligible], kind="stable")]
 
 
-def _spoken(speakers: Integers, query: Query, scope: ScopeMask) -> Numbers:
-    spoken = np.zeros(len(speakers), np.float32)
+class _Cosines:
+    """Compares memories with the query exactly, and reads each one's vectors once."""
+
+    def __init__(self, meaning: SemanticQuery | None) -> None:
+        self.meaning = meaning
+        self._places: dict[int, int] = {}
+        dimensions = len(meaning.vector) if meaning else 0
+        # The first row stands for a memory that has no vector.
+        self._best = np.full(1, np.nan, np.float32)
+        self._means = np.full((1, dimensions), np.nan, np.float32)
+
+    def of(self, seqs: Integers) -> tuple[Numbers, Numbers, Numbers]:
+        """The closeness of each one's best passage and of their mean, and that mean as a vector."""
+        if not self.meaning:
+            return self._best.repeat(len(seqs)), self._best.repeat(len(seqs)), self._means[:0]
+        vector, background, read, _ = self.meaning
+        if new := [seq for seq in seqs.tolist() if seq not in self._places]:
+            self._places |= dict.fromkeys(new, 0)
+            self._take(read(new), vector)
+        places = [self._places[seq] for seq in seqs.tolist()]
+        means = self._means[places]
+        best, gist = (
+            matching.closeness(c, background) for c in (self._best[places], means @ vector)
+        )
+        return best, gist, means
+
+    def _take(self, stored: StoredVectors, vector: Numbers) -> None:
+        if not len(stored.seqs):
+            return
+        rows, starts = _units(stored.rows.astype(np.float32)), np.cumsum(stored.passages)
+        starts -= stored.passages
+        cosines, means = rows @ vector, rows[starts]
+        for step in range(1, min(stored.passages.max(), ONE_SUBJECT)):
+            longer = np.flatnonzero(stored.passages > step)
+            means[longer] += rows[starts[longer] + step]
+        for long in np.flatnonzero(stored.passages > ONE_SUBJECT):
+            own = slice(starts[long], starts[long] + stored.passages[long])
+            means[long] = rows[own][cosines[own].argmax()]
+        self._places |= {seq: at for at, seq in enumerate(stored.seqs.tolist(), len(self._best))}
+        self._best = np.concatenate([self._best, np.maximum.reduceat(cosines, starts)])
+        self._means = np.concatenate([self._means, _units(means)])
+
+
+def _units(rows: Numbers) -> Numbers:
+    rows /= np.sqrt(np.maximum(np.einsum("ij,ij->i", rows, rows), 1e-9))[:, None]
+    return rows
+
+
+def _postings_of(term: Term, holders: Mapping[str, tuple[Integers, Integers]]) -> Postings:
+    held = [holders[each] for each in term.spellings if len(holders[each][0])]
+    if len(held) < 2:
+        return Postings(*(held[0] if held else holders[term.term]))
+    counts = np.bincount(*map(np.concatenate, zip(*held, strict=True)))
+    slots = np.flatnonzero(counts > 0)
+    return Postings(slots, counts[slots])
+
+
+def _holders_of_synonyms(searched: Searched, query: Query) -> list[Integers]:
+    """For each term, the slots that hold a word for nearly the same."""
+    holders = searched.holders(sorted(query.synonyms), most=COMMON_USES)
+    none = np.zeros(0, np.intp)
+    return [
+        np.unique(np.concatenate([none, *(holders[each][0] for each in term.synonyms)]))
+        for term in query.terms
+    ]
+
+
+def _timeliness(created_at: Numbers, query: Query) -> Numbers:
+    return matching.timeliness(created_at, query.periods, zone=None)
+
+
+def _spoken(searched: Searched, query: Query) -> Numbers:
+    spoken = np.zeros(len(searched.within), np.float32)
+    speakers = searched.column("speaker") if query.speakers else None
     for name in reversed(query.speakers):
-        for code in scope.speakers[name]:
+        for code in searched.speakers.get(name, ()):
             spoken[speakers == code] = 1 if name == query.speakers[0] else SECOND_SPEAKER
     return spoken
 
 
 def _weigh_terms(
-    index: SearchIndex,
-    scope: ScopeMask,
-    query: Query,
-    postings: Sequence[Postings],
-    spoken: Numbers,
+    searched: Searched, query: Query, postings: list[Postings], spoken: Numbers
 ) -> tuple[Numbers, list[Numbers]]:
     """Each term's worth, and its strength in each of its postings."""
     rarity, strengths = [], []
-    for term, (slots, counts, _) in zip(query.terms, postings, strict=True):
-        strength = matching.strength(counts, index.facts["length"][slots] / scope.usual_length)
+    for term, (slots, counts) in zip(query.terms, postings, strict=True):
+        strength = matching.strength(counts, searched.relative_lengths[slots])
         held = len(slots)
         if term.names_speaker:
-            strength[index.facts["kind"][slots] == KINDS["turn"]] *= NAME_IN_A_TURN
-            held = max(held, int(np.count_nonzero(spoken[scope.within])))
-        rarity.append(matching.rarity(term, held, scope.size))
+            strength[searched.column("kind")[slots] == KINDS["turn"]] *= NAME_IN_A_TURN
+            held = max(held, int(np.count_nonzero((spoken > 0) & searched.within)))
+        rarity.append(matching.rarity(term, held, searched.size))
         strengths.append(strength)
     return np.array(rarity, np.float32), strengths
 
 
-def _narrow(cheap: Numbers, scope: ScopeMask, meaning: SemanticQuery | None, most: int) -> Integers:
-    """The likeliest slots: of the whole scope, and of the current project by itself."""
-    groups = [scope.within]
-    if scope.is_here.any():
-        groups.append(scope.within & scope.is_here)
-    if meaning is None:
-        return np.concatenate([best_of(cheap, group & (cheap > 0), most) for group in groups])
-    # The best by words go on whatever their vectors say, or before they have any.
-    by_words = best_of(cheap, scope.within & (cheap > 0), most // 4)
-    near = scope.within
-    if scope.size > EXACT_COSINES:
-        rough = cheap + stages.MEANING * meaning.vectors.estimates(meaning.vector, len(cheap))
-        near = np.zeros_like(near)
-        for group in groups:
-            near[best_of(rough, group, EXACT_COSINES)] = True
-    points = cheap.copy()
-    points[near] += stages.MEANING * np.nan_to_num(meaning.vectors.cosines(meaning.vector, near)[0])
-    return np.concatenate([by_words, *(best_of(points, group & near, most) for group in groups)])
+def _narrow(cheap: Numbers, searched: Searched, cosines: _Cosines, most: int) -> Integers:
+    """The likeliest slots, best first: of the whole scope, and of the current project by itself."""
+    here = np.flatnonzero(searched.is_here)
 
+    def best(points: Numbers, most: int, above: float = -np.inf) -> Integers:
+        own = here[best_of(points[here], most // 2, above)]
+        return np.union1d(best_of(points, most, above), own)
 
-def _closeness(
-    meaning: SemanticQuery | None, slots: Integers, size: int
-) -> tuple[Numbers, Integers]:
-    if meaning is None:
-        return np.full(len(slots), np.nan, np.float32), np.full(len(slots), -1)
-    wanted = np.zeros(size, np.bool_)
-    wanted[slots] = True
-    cosines, rows = meaning.vectors.cosines(meaning.vector, wanted)
-    in_pool_order = np.searchsorted(np.flatnonzero(wanted), slots)
-    return matching.closeness(cosines[in_pool_order], meaning.background), rows[in_pool_order]
+    if cosines.meaning is None:
+        slots = best(cheap, most, above=0)
+    else:
+        # The best by words go on whatever their vectors say, or before they have any.
+        by_words = best(cheap, most // 4, above=0)
+        vector, *_, is_indexed = cosines.meaning
+        rough = cheap + MEANING * searched.estimates(vector) if is_indexed else cheap
+        near = np.union1d(best(rough, max(EXACT_COSINES, 2 * most)), by_words)
+        closeness = cosines.of(searched.facts(near, ["seq"])["seq"])[0]
+        points = np.full_like(cheap, -np.inf)
+        points[near] = cheap[near] + MEANING * np.nan_to_num(closeness)
+        slots, cheap = np.union1d(best(points, most), by_words), points
+    return slots[np.argsort(-cheap[slots], kind="stable")]

@@ -13,14 +13,18 @@ from .candidates import best_of
 from .excerpts import within_budget
 from .pool import Numbers, Pool
 from .relevance import FLOOR, relevance
+from .routine import may_be_pushed
 from .selection import Candidate, Choice, Pair, choose, scores
-from .stages import STAGES
+from .stages import points_by_stage
 from .terms import matching_words
 
 MOST_HITS = 1000
 SHORTLIST = 200
+NEAREST = 3
 # A score depends on the hits below it, so this many are scored however small the limit.
 SCORED = 10
+# One file may fill this share of the places, or two of them.
+FILES_SHARE = 1 / 3
 
 
 class Ranking:
@@ -30,23 +34,32 @@ class Ranking:
     relations of `seqs`, and then the memories that were chosen.
     """
 
-    def __init__(self, pool: Pool, request: Recall) -> None:
+    def __init__(self, pool: Pool, request: Recall, routine: float = 0) -> None:
+        """`routine` is how close the nearest routine prompt is to the query."""
         self._pool, self._request = pool, request
         self._least = FLOOR if request.min_score is None else request.min_score
-        self._given = {
-            name: stage(pool) for name, stage in STAGES.items() if name not in request.without
-        }
-        self._points = sum(self._given.values(), np.zeros(len(pool.facts)))
         self._relevance = relevance(pool)
+        self._given = points_by_stage(pool, self._relevance, request.without)
+        self._points = sum(self._given.values(), np.zeros(len(pool.facts)))
         eligible = self._relevance >= min(self._least, FLOOR)
-        best = best_of(self._points, eligible, SHORTLIST + limit_of(request))
-        self.shortlist = best[np.argsort(-pool.facts["seq"][best])]  # the newer wins a tie
-        self.seqs: list[int] = pool.facts["seq"][self.shortlist].tolist()
+        if request.is_unasked:
+            eligible &= may_be_pushed(pool, routine)
+        elif not eligible.any():
+            eligible = ~eligible  # for the nearest
+        best = best_of(np.where(eligible, self._points, -np.inf), SHORTLIST + limit_of(request))
+        self._shortlist = best[np.argsort(-pool.facts["seq"][best])]  # the newer wins a tie
+        self.seqs: list[int] = pool.facts["seq"][self._shortlist].tolist()
+
+    @property
+    def vectors(self) -> Numbers | None:
+        """A unit row for each of `seqs`, if they all have one."""
+        is_missing = np.isnan(self._pool.closeness[self._shortlist])
+        return None if is_missing.any() or not self.seqs else self._pool.vectors[self._shortlist]
 
     def choose(
         self, vectors: Numbers, relations: Mapping[str, Sequence[Pair]]
     ) -> list[tuple[Choice, float]]:
-        """What to show, with its score. `vectors` has a unit row for each of `seqs`."""
+        """The best, with their scores. `vectors` has a unit row for each of `seqs`."""
         facts, limit = self._pool.facts, limit_of(self._request)
         columns = (
             facts["seq"],
@@ -54,22 +67,36 @@ class Ranking:
             self._relevance,
             facts["created_at"],
             facts["confidence"],
+            self._pool.share,
+            np.where(self._pool.is_section, facts["thread"], -facts["seq"]),
         )
-        candidates = list(map(Candidate, *(column[self.shortlist].tolist() for column in columns)))
+        candidates = list(map(Candidate, *(column[self._shortlist].tolist() for column in columns)))
+        per_file = max(2, int(limit * FILES_SHARE))
         if "variety" in self._request.without:
-            vectors = np.zeros_like(vectors)
-        chosen = choose(candidates, vectors, relations["restates"], relations["contradicts"])
+            vectors, per_file = np.zeros_like(vectors), MOST_HITS
+        chosen = choose(
+            candidates,
+            vectors,
+            relations["restates"],
+            relations["contradicts"],
+            per_file=per_file,
+            keeps_all=not (self._least and self._request.limit),
+        )
         choices = list(islice(chosen, max(limit, SCORED)))
-        scored = zip(choices, scores(choices), strict=True)
-        return [(choice, score) for choice, score in scored if score >= self._least][:limit]
+        return list(zip(choices, scores(choices), strict=True))[:limit]
 
     def hits(
         self, chosen: Sequence[tuple[Choice, float]], memories: Mapping[int, Memory]
-    ) -> list[Hit]:
-        """`memories` has, by seq, each one chosen and those that it contradicts."""
-        hits = [self._hit(choice, score, memories) for choice, score in chosen]
-        budget = self._request.budget
-        return hits if budget is None else list(_within_budget(hits, budget))
+    ) -> tuple[list[Hit], list[Hit]]:
+        """The hits, and the nearest if there are none.
+
+        `memories` has, by seq, each one chosen and those that it contradicts.
+        """
+        sure = [(choice, score) for choice, score in chosen if score >= self._least]
+        hits = [self._hit(choice, score, memories) for choice, score in sure or chosen[:NEAREST]]
+        if (budget := self._request.budget) is not None:
+            hits = list(_within_budget(hits, budget))
+        return (hits, []) if sure else ([], hits)
 
     def _hit(self, choice: Choice, score: float, memories: Mapping[int, Memory]) -> Hit:
         memory = memories[choice.shown.seq]
@@ -85,7 +112,7 @@ class Ranking:
 
     def _explain(self, choice: Choice) -> dict[str, float]:
         ranked = choice.ranked
-        index = self.shortlist[self.seqs.index(ranked.seq)]
+        index = self._shortlist[self.seqs.index(ranked.seq)]
         parts = {name: float(points[index]) for name, points in self._given.items()}
         parts["variety"] = choice.points - ranked.points
         parts |= {"points": choice.points, "relevance": ranked.relevance}

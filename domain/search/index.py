@@ -1,43 +1,28 @@
-"""What search keeps in RAM for each memory: a few numbers, and its place in its thread.
-
-A memory has a slot, its index in every array. Slots are in the order of seqs, and slot 0 stands
-for no memory. A removed memory keeps its slot, no longer live, until the index is rebuilt.
-"""
+"""The search index, partitioned by project, and the part of it that one query may find."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import count
-from typing import NamedTuple, get_args
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...messages.memories import Kind
-from .pool import FACTS, REACH, Flags, Integers
+from .partition import (
+    KINDS,
+    IndexRow,
+    Partition,
+    StoredVectors,
+    counts_in,
+    hashes_of,
+    signs_of,
+    slots_in,
+)
+from .pool import FACTS, REACH, Flags, Integers, Numbers
 from .terms import fold, words
-from .vector_index import Column
 
-KINDS: dict[str, int] = {kind: code for code, kind in enumerate(get_args(Kind))}
-SCOPES_KEPT = 16
-
-
-class IndexRow(NamedTuple):
-    """`thread` is a turn's session or a section's file, and `position` its order there."""
-
-    seq: int
-    kind: str
-    project: str | None
-    speaker: str | None
-    created_at: float
-    confidence: float
-    repeats: int
-    live: int
-    length: int
-    traits: int
-    thread: str | None
-    position: int
-    everywhere: int = 0  # a wiki note that every project finds
+_SIEVE_BITS = 0xFFFF
 
 
 class SearchScope(NamedTuple):
@@ -47,134 +32,158 @@ class SearchScope(NamedTuple):
     kind: str | None = None
     here: str | None = None
     here_only: bool = False
-
-
-@dataclass(frozen=True)
-class ScopeMask:
-    """The memories in a scope. `speakers` maps a folded name to the codes of those so named."""
-
-    within: Flags
-    is_here: Flags
-    size: int
-    usual_length: float
-    speakers: dict[str, list[int]]
+    skips_turns: bool = False
 
 
 class SearchIndex:
-    """The facts that ranking needs of every memory, as columns, as of journal `revision`."""
+    """Every memory that recall may show. A large project has several partitions."""
 
-    def __init__(self) -> None:
-        self._facts = Column(FACTS)
-        self._facts.extend(np.zeros(1, FACTS))
-        self._seqs = Column(np.int64)
-        self._seqs.extend(np.zeros(1, np.int64))
-        self.revision = 0
-        self._projects, self._speakers, self._threads = _codes(), _codes(), _codes()
-        self._order = self._places = np.zeros(0, np.intp)
-        self._masks: dict[SearchScope, ScopeMask] = {}
+    def __init__(self, partitions: Iterable[Partition] = ()) -> None:
+        self.partitions = list(partitions)
 
-    @property
-    def facts(self) -> NDArray[np.void]:
-        return self._facts.values
+    def update(self, changed: Sequence[int], rows: Sequence[IndexRow]) -> None:
+        """Replace the `changed` memories by `rows`. One that has no row is removed."""
+        seqs = np.array(changed, np.int64)
+        for partition in self.partitions:
+            partition.remove(seqs)
+        by_project = defaultdict(list)
+        for row in rows:
+            by_project[row.project].append(row)
+        for project, added in by_project.items():
+            own = (each for each in self.partitions if each.project == project)
+            roomy = next((each for each in own if each.has_room(len(added))), None)
+            if roomy is None:
+                self.partitions.append(roomy := Partition(project))
+            roomy.add(added)
 
-    @property
-    def is_mostly_dead(self) -> bool:
-        return len(self.facts) > 2 * int(np.count_nonzero(self.facts["live"])) + 10_000
+    def add_vectors(self, vectors: StoredVectors) -> None:
+        for partition in self.partitions:
+            partition.add_vectors(vectors)
 
-    def update(
-        self, revision: int, changed: Sequence[int], batches: Iterable[Sequence[IndexRow]]
-    ) -> None:
-        """Apply changes up to `revision`. A changed memory that has no row was removed."""
-        self.facts["live"][self.slots_of(np.array(changed, np.int64))] = False
-        for rows in batches:
-            self._put(np.array([self._facts_of(row) for row in rows], FACTS))
-        self.revision = revision
-        self._masks.clear()
-        self._order = self._order[:0]
-
-    def slots_of(self, seqs: Integers) -> Integers:
-        """Each memory's slot, or 0 for one that the index does not have."""
-        known = self._seqs.values
-        slots = np.minimum(np.searchsorted(known, seqs), len(known) - 1)
-        return np.where(known[slots] == seqs, slots, 0)
-
-    def select(self, scope: SearchScope) -> ScopeMask:
-        if scope not in self._masks:
-            if len(self._masks) == SCOPES_KEPT:
-                self._masks.clear()
-            self._masks[scope] = self._select(scope)
-        return self._masks[scope]
-
-    def with_neighbours(self, slots: Integers, within: Flags) -> tuple[Integers, Integers, Flags]:
-        """These slots and those around them in thread order, their places, and which open one."""
-        thread = self.facts["thread"]
-        if not len(self._order):
-            # Sort removed rows to the front, or they would separate the turns around them.
-            key = np.where(self.facts["live"], (thread << 32) + self.facts["position"], -(2**63))
-            self._order = np.argsort(key, kind="stable")
-            self._places = np.empty_like(self._order)
-            self._places[self._order] = np.arange(len(thread))
-        around = self._places[slots, None] + np.arange(-REACH, REACH + 1)
-        around = np.clip(around, 0, len(thread) - 1)
-        places = np.unique(around[thread[self._order[around]] == thread[slots, None]])
-        places = places[within[self._order[places]]]
-        pooled = self._order[places]
-        return pooled, places, thread[self._order[places - 1]] != thread[pooled]
-
-    def _put(self, facts: NDArray[np.void]) -> None:
-        slots = self.slots_of(facts["seq"])
-        self.facts[slots[slots > 0]] = facts[slots > 0]
-        self._facts.extend(facts[slots == 0])
-        self._seqs.extend(facts["seq"][slots == 0])
-
-    def _facts_of(self, row: IndexRow) -> tuple[float, ...]:
-        thread = -row.seq if row.thread is None else self._threads[row.project, row.thread]
-        return (
-            row.seq,
-            thread,
-            row.position,
-            row.created_at,
-            self._projects[row.project],
-            self._speakers[row.speaker],
-            row.length,
-            row.repeats,
-            row.confidence,
-            KINDS[row.kind],
-            row.traits,
-            row.live,
-            row.everywhere,
-        )
-
-    def _select(self, scope: SearchScope) -> ScopeMask:
-        facts = self.facts
-        within = facts["live"].copy()
-        is_here = self._of_project(scope.here) if scope.here else np.zeros_like(within)
-        if scope.project is not None:
-            within &= self._of_project(scope.project)
-        if scope.kind is not None:
-            within &= facts["kind"] == KINDS[scope.kind]
-        if scope.here_only:
-            within &= is_here | self._of_project(None) | facts["everywhere"]
-        size = int(np.count_nonzero(within))
-        usual_length = float(facts["length"].sum(where=within)) / size if size else 1
-        spoke = np.bincount(facts["speaker"][within], minlength=len(self._speakers))
-        names = [(str(name), code) for name, code in self._speakers.items() if name and spoke[code]]
-        return ScopeMask(within, is_here, size, usual_length, _by_name(names))
-
-    def _of_project(self, project: str | None) -> Flags:
-        return np.asarray(self.facts["project"] == self._projects.get(project, -1))
+    def speakers(self, scope: SearchScope) -> dict[str, set[int]]:
+        """Speaker codes by each part of the name, so that "Ana" and "Silva" both find Ana Silva."""
+        own = (each for each in self.partitions if _is_whole_in(each, scope))
+        names = {code: name for each in own for code, name in each.speakers.items()}
+        codes = defaultdict(set)
+        for code, name in names.items():
+            for word in words(name):
+                if word.whole:
+                    codes[fold(word.text)].add(code)
+        return dict(codes)
 
 
-def _codes() -> defaultdict[Hashable, int]:
-    """Gives each new key the next number. None is 0."""
-    return defaultdict(count(1).__next__, {None: 0})
+class Searched:
+    """The partitions in a scope, end to end. Here a slot counts from the start of the first."""
+
+    def __init__(self, index: SearchIndex, scope: SearchScope, unindexed: int = 0) -> None:
+        """`unindexed` is how many more memories the scope has, which words' rarity depends on."""
+        self.speakers = index.speakers(scope)
+        masks = ((each, _within(each, scope)) for each in index.partitions)
+        found = [(each, mask) for each, mask in masks if mask is not None]
+        self._parts = [each for each, _ in found]
+        self._starts = np.cumsum([0, *map(len, self._parts)])
+        self.within = _joined([mask for _, mask in found], np.bool_)
+        self.size = int(np.count_nonzero(self.within)) + unindexed
+        is_here = [bool(scope.here) and each.project == scope.here for each in self._parts]
+        self.is_here: Flags = np.array(is_here, np.bool_).repeat(np.diff(self._starts))
+
+    def column(self, name: str) -> NDArray[Any]:
+        return _joined([each[name] for each in self._parts], FACTS[name])
+
+    @cached_property
+    def relative_lengths(self) -> Numbers:
+        lengths = self.column("length")
+        lengths /= max(lengths @ self.within / max(np.count_nonzero(self.within), 1), 1)
+        return lengths
+
+    def facts(self, slots: Integers, names: Sequence[str] = FACTS.names or ()) -> NDArray[np.void]:
+        """The named facts of these slots, in the order given."""
+        facts = np.zeros(len(slots), FACTS)
+        order = np.argsort(slots)
+        bounds = slots[order].searchsorted(self._starts)
+        for index in np.flatnonzero(np.diff(bounds)):
+            places = order[bounds[index] : bounds[index + 1]]
+            own = slots[places] - self._starts[index]
+            for name in names:
+                facts[name][places] = self._parts[index][name][own]
+        return facts
+
+    def holders(
+        self, terms: Sequence[str], most: float = inf
+    ) -> dict[str, tuple[Integers, Integers]]:
+        """For each term, the slots in scope that hold it, and how often each does.
+
+        A term with more than `most` postings gets none.
+        """
+        runs: list[list[NDArray[np.uint64]]] = [[] for _ in terms]
+        starts: list[list[int]] = [[] for _ in terms]
+        hashes = hashes_of(terms)
+        for partition, start in zip(self._parts, self._starts.tolist(), strict=False):
+            for index, run in partition.postings(hashes):
+                runs[index].append(run)
+                starts[index].append(start)
+        found = {}
+        for term, its_runs, its_starts in zip(terms, runs, starts, strict=True):
+            if sum(map(len, its_runs)) > most:
+                its_runs.clear()
+                its_starts.clear()
+            postings = _joined(its_runs, np.uint64)
+            slots = np.array(its_starts, np.intp).repeat(list(map(len, its_runs)))
+            slots += slots_in(postings)
+            kept = self.within[slots]
+            found[term] = slots[kept], counts_in(postings)[kept]
+        return found
+
+    def estimates(self, vector: Numbers) -> Numbers:
+        """A rough cosine for every slot, by its closest vector's signs. 0 if it has no vector."""
+        signs, half = signs_of(vector[None])[0], len(vector) // 2
+        differing = _joined([each.differing_signs(signs, half) for each in self._parts], np.uint16)
+        # This is the cosine of the angle, where that is near a right angle.
+        return np.asarray(np.float32(np.pi / 2) - differing * np.float32(np.pi / len(vector)))
+
+    def with_neighbours(self, slots: Integers, leading: int) -> tuple[Integers, Integers, Flags]:
+        """These slots and those around the first `leading`, in thread order.
+
+        With them come their places, which are consecutive for neighbours, and which open a thread.
+        """
+        threads = self.facts(slots, ["thread"])["thread"]
+        members = np.union1d(self._members(threads[threads > 0]), slots)
+        facts = self.facts(members, ["thread", "position"])
+        order = np.lexsort((facts["position"], facts["thread"]))
+        members, thread = members[order], facts["thread"][order]
+        leaders = np.flatnonzero(np.isin(members, slots[:leading]))
+        around = np.clip(leaders[:, None] + np.arange(-REACH, REACH + 1), 0, len(members) - 1)
+        wanted = np.isin(members, slots)
+        wanted[around[thread[around] == thread[leaders, None]]] = True
+        places = np.flatnonzero(wanted)
+        return members[places], places, (places == 0) | (thread[places - 1] != thread[places])
+
+    def _members(self, threads: Integers) -> Integers:
+        """The slots in scope of these threads, and of a few that share their last bits."""
+        sieve = np.zeros(_SIEVE_BITS + 1, np.bool_)
+        sieve[threads & _SIEVE_BITS] = True
+        parts = self._parts if len(threads) else []
+        sifted = [sieve.take(each["thread"].astype(np.uint16)) for each in parts]
+        slots = np.flatnonzero(_joined(sifted, np.bool_))
+        return slots.compress(self.within[slots])
 
 
-def _by_name(speakers: Sequence[tuple[str, int]]) -> dict[str, list[int]]:
-    """Speaker codes by each part of the name, so that "Ana" and "Silva" both find Ana Silva."""
-    codes = defaultdict(list)
-    for speaker, code in speakers:
-        for word in words(speaker):
-            if word.whole:
-                codes[fold(word.text)].append(code)
-    return dict(codes)
+def _is_whole_in(partition: Partition, scope: SearchScope) -> bool:
+    is_near = not scope.here_only or partition.project in (scope.here, None)
+    return is_near and scope.project in (None, partition.project)
+
+
+def _within(partition: Partition, scope: SearchScope) -> Flags | None:
+    """Which of its slots are in the scope, or None if none can be."""
+    within: Flags = partition["live"]
+    if not _is_whole_in(partition, scope):
+        if scope.project not in (None, partition.project) or not partition["everywhere"].any():
+            return None
+        within = within & partition["everywhere"]
+    if scope.kind is not None:
+        within = within & (partition["kind"] == KINDS[scope.kind])
+    return within & (partition["kind"] != KINDS["turn"]) if scope.skips_turns else within
+
+
+def _joined(arrays: Sequence[NDArray[Any]], dtype: Any) -> NDArray[Any]:
+    return np.concatenate([np.zeros(0, dtype), *arrays])

@@ -1,5 +1,6 @@
 """From ranked candidates to an answer: each thing once, the newer claim first, within budget."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,6 +18,8 @@ KEPT_BY_A_REPEAT = 0.4
 UNRELATED_POINTS = 2.0
 # A score tells relevance first of all, so a lead in points moves it little.
 ODDS_PER_POINT = 0.1
+SAME_SHARE = 0.05
+LARGEST_DISPUTE = 2
 HASHED_DIMENSIONS = 512
 
 Pair = tuple[int, int]
@@ -29,6 +32,8 @@ class Candidate:
     relevance: float
     created_at: float
     confidence: float
+    share: float = 1  # of the query that it holds
+    file: int | None = None  # the same for the sections of one file
 
 
 @dataclass(frozen=True)
@@ -47,15 +52,22 @@ def choose(
     vectors: Numbers,
     restates: Iterable[Pair],
     contradicts: Iterable[Pair],
+    *,
+    per_file: int = 2,
+    keeps_all: bool = True,
 ) -> Iterator[Choice]:
     """The candidates in the order to show them, by maximal marginal relevance.
 
     `vectors` has a unit row for each candidate. The pairs are relations between memories' seqs.
+    A file's sections past `per_file` come after everything else, or without `keeps_all` not at all.
     """
     clusters = _clusters(candidates, restates)
     rivals = _rivals(clusters, contradicts)
     points = np.array([each.points for each in candidates], np.float64)
     waiting = np.ones(len(candidates), np.bool_)
+    shares = np.array([each.share for each in candidates])
+    files = np.array([-each.seq if each.file is None else each.file for each in candidates])
+    shown_of: Counter[int] = Counter()
     at = {each.seq: index for index, each in enumerate(candidates)}
 
     def shown(seq: int) -> Candidate:
@@ -64,8 +76,14 @@ def choose(
     while waiting.any():
         best = int(np.argmax(np.where(waiting, points, -np.inf)))
         leader, place = candidates[best], float(points[best])
-        group = set(map(shown, _dispute_around(leader.seq, rivals)))
-        for each in sorted(group, key=lambda each: _last_said(clusters[each.seq]), reverse=True):
+        group = sorted(
+            set(map(shown, _dispute_around(leader.seq, rivals))),
+            key=lambda each: _last_said(clusters[each.seq]),
+            reverse=True,
+        )
+        if len(group) > LARGEST_DISPUTE:  # so many are look-alikes, and the closest must lead
+            group.sort(key=lambda each: each.share < shown(leader.seq).share - SAME_SHARE)
+        for each in group:
             cluster = clusters[each.seq]
             against = tuple(sorted({shown(seq).seq for seq in rivals[each.seq]}))
             yield Choice(
@@ -73,7 +91,13 @@ def choose(
             )
             waiting[[at[member.seq] for member in cluster]] = False
         repeat = np.clip((vectors @ vectors[best] - ALIKE) / (SAME - ALIKE), 0, 1)
+        repeat *= shares < leader.share + SAME_SHARE  # what holds more of the query is no repeat
         points -= repeat * (1 - KEPT_BY_A_REPEAT) * np.maximum(points - UNRELATED_POINTS, 0)
+        shown_of[files[best]] += 1
+        if shown_of[files[best]] == per_file:
+            rest = waiting & (files == files[best])
+            points[rest] -= np.ptp(points) if keeps_all else 0
+            waiting[rest] = keeps_all
 
 
 def scores(choices: Sequence[Choice]) -> list[float]:

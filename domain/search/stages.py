@@ -1,123 +1,144 @@
-"""The stages of ranking. Each gives every candidate some points, and the points are added up.
+"""The stages of ranking. Each reads some signals from every candidate, and weighs them.
 
-Points are log-odds: one more makes a memory about e times as likely to be the one wanted.
+Sections of files, turns, and the short kinds have weights of their own. A turn leans on its
+neighbours, and is found by its words far more than a section is.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping, Sequence
 
 import numpy as np
 
 from ...base.times import DAY
 from .english import ASKS, ENDS_ASKING, TELLS_WHEN
-from .pool import STEPS, Numbers, Pool
-from .relevance import covered, relevance, reworded
+from .pool import STEPS, Flags, Integers, Numbers, Pool
+from .weights import SECTION, SHORT, TURN
 
-KEYWORDS = 0.44
-MEANING = 10.0
-JARGON = 4.0
-# What a candidate may borrow, as shares of what it lacks and its surroundings have.
-NEIGHBOURS_WORDS = 0.55
-QUESTIONS_WORDS = 0.75
-NEIGHBOURS_MEANING = 0.33
-QUESTIONS_MEANING = 0.35
-THREADS_BEST = 0.2
-# A section stands by itself better than a turn does.
-SECTIONS_SHARE = 0.4
-SPEAKER = 2.6
-PERIOD = 4.3
-WHEN = 1.8
+Signals = dict[str, Numbers | Flags]
+
+_TABLES = (SECTION, SHORT, TURN)
+_SECTION, _SHORT, _TURN = range(3)
 USUAL_TURN = 40  # terms
-FORM = {"length": 0.55, "opens": 0.6, "tells when": 0.4, "ends asking": -0.75}
+# A memory whose vector has yet to come is taken to be this close if it holds every word.
+GUESSED_CLOSENESS = 0.6
+# These are policy, since no labels say how much a trusted or a recent memory is worth.
 CONFIDENCE = 1.5
 RECURRENCE = 0.4
 RECENCY = 0.4
 RECENT = 90 * DAY
 NOTE = 2.0
 HERE = 6.0
+# What someone wrote down goes before talk that matches as well.
+TALK = -0.5
 
 
-def keywords(pool: Pool) -> Numbers:
-    return _points_for(pool.strength, pool)
+def keywords(pool: Pool) -> Signals:
+    is_identifier = np.array([term.is_identifier for term in pool.query.terms], np.bool_)
+    return {
+        "bm25": pool.rarity @ pool.strength,
+        "identifiers": (pool.rarity * is_identifier) @ pool.strength,
+        "share": pool.share,
+        "words": pool.word_share,
+        "every word": pool.has_every_word,
+    }
 
 
-def meaning(pool: Pool) -> Numbers:
-    """A memory whose vector has yet to come is taken to be as close as its words suggest."""
-    guess = 0.6 * covered(pool)
-    return np.where(np.isnan(pool.closeness), guess, np.maximum(pool.closeness, 0)) * MEANING
+def meaning(pool: Pool) -> Signals:
+    return {"best": _or_guessed(pool.closeness, pool), "gist": _or_guessed(pool.gist, pool)}
 
 
-def jargon(pool: Pool) -> Numbers:
-    return JARGON * reworded(pool)
+def jargon(pool: Pool) -> Signals:
+    return {"reworded": pool.reworded}
 
 
-def context(pool: Pool) -> Numbers:
+def context(pool: Pool) -> Signals:
     """An answer seldom repeats the question before it, nor a section its file's subject."""
     answers = pool.beside(pool.has(ASKS), -1)
-    words, sense = pool.strength, meaning(pool)
+    words, sense = pool.strength, _or_guessed(pool.closeness, pool)
     words_near = np.max([pool.beside(words, step) for step in STEPS], axis=0)
-    borrowed = np.maximum(
-        NEIGHBOURS_WORDS * words_near, QUESTIONS_WORDS * answers * pool.beside(words, -1)
-    )
     sense_near = np.max([pool.beside(sense, step) for step in STEPS], axis=0)
-    own = keywords(pool) + sense
-    points: Numbers = (
-        _points_for(np.maximum(borrowed - words, 0), pool)
-        + NEIGHBOURS_MEANING * np.maximum(sense_near - sense, 0)
-        + QUESTIONS_MEANING * answers * np.maximum(pool.beside(sense, -1) - sense, 0)
-        + THREADS_BEST * (pool.best_in_thread(own) - own)
-    )
-    return np.where(pool.is_turn, points, SECTIONS_SHARE * points)
+    own = sense + pool.share / 2
+    return {
+        "words near": pool.rarity @ np.maximum(words_near - words, 0),
+        "words asked": answers * (pool.rarity @ np.maximum(pool.beside(words, -1) - words, 0)),
+        "meaning near": np.maximum(sense_near - sense, 0),
+        "meaning asked": answers * np.maximum(pool.beside(sense, -1) - sense, 0),
+        "thread": pool.best_in_thread(own) - own,
+    }
 
 
-def speaker(pool: Pool) -> Numbers:
-    return SPEAKER * pool.spoken
+def speaker(pool: Pool) -> Signals:
+    return {"speaker": pool.spoken}
 
 
-def dates(pool: Pool) -> Numbers:
+def dates(pool: Pool) -> Signals:
     """Said at the time that the query names, or saying when, if that is what it asks."""
-    return PERIOD * pool.timely + WHEN * pool.query.asks_when * pool.has(TELLS_WHEN)
+    return {"period": pool.timely, "when": pool.query.asks_when & pool.has(TELLS_WHEN)}
 
 
-def form(pool: Pool) -> Numbers:
-    """A long turn, or one that brings news, holds more answers than small talk does."""
-    points = (
-        FORM["length"] * np.log(np.clip(pool.facts["length"] / USUAL_TURN, 0.1, 2))
-        + FORM["opens"] * pool.opens
-        + FORM["tells when"] * pool.has(TELLS_WHEN)
-        + FORM["ends asking"] * pool.has(ENDS_ASKING)
-    )
-    return np.where(pool.is_turn, points, 0)
+def form(pool: Pool) -> Signals:
+    """A file opens with its subject. A long turn, or one with news, holds more than small talk."""
+    return {
+        "later section": -1.0 * (pool.is_section & ~pool.opens),
+        "length": pool.is_turn * np.log(np.clip(pool.facts["length"] / USUAL_TURN, 0.1, 2)),
+        "opens": pool.is_turn & pool.opens,
+        "tells when": pool.has(TELLS_WHEN),
+        "ends asking": -1.0 * pool.has(ENDS_ASKING),
+    }
 
 
-def standing(pool: Pool) -> Numbers:
-    """Confidence, recurrence, recency and approval. They lift only what is relevant."""
+FITTED: dict[str, Callable[[Pool], Signals]] = {
+    stage.__name__: stage for stage in (keywords, meaning, jargon, context, speaker, dates, form)
+}
+STAGES = (*FITTED, "standing", "project")
+
+
+def points_by_stage(
+    pool: Pool, relevance: Numbers, without: Container[str] = ()
+) -> dict[str, Numbers]:
+    signals = {name: stage(pool) for name, stage in FITTED.items() if name not in without}
+    tables = table_of(pool)
+    each = {name: [weighed(own, table) for table in _TABLES] for name, own in signals.items()}
+    given = {name: np.choose(tables, points) for name, points in each.items()}
+    if "form" in given:
+        given["form"] += turns_shift(tables, np.sum([*each.values()], axis=0))
+    # These lift only what is relevant.
+    lifts = {"standing": _standing(pool), "project": HERE * pool.is_here}
+    return given | {name: lift * relevance for name, lift in lifts.items() if name not in without}
+
+
+def table_of(pool: Pool) -> Integers:
+    """Which weights each candidate takes: a section's, a short memory's or a turn's."""
+    return np.select([pool.is_section, pool.is_turn], [_SECTION, _TURN], _SHORT)
+
+
+def turns_shift(tables: Integers, points: Sequence[Numbers]) -> Numbers:
+    """Turns have a scale of their own, so the best is put where it would stand as a section.
+
+    `points` has what every candidate gets by each table of weights.
+    """
+    is_turn = tables == _TURN
+    if is_turn.all() or not is_turn.any():
+        return np.zeros(len(tables))
+    shift = points[_SECTION][is_turn].max() - points[_TURN][is_turn].max() + TALK
+    return np.where(is_turn, shift, 0)
+
+
+def weighed(signals: Signals, weights: Mapping[str, float]) -> Numbers:
+    return np.asarray(sum(weights.get(name, 0.0) * values for name, values in signals.items()))
+
+
+def _standing(pool: Pool) -> Numbers:
+    """Confidence, recurrence, recency and approval."""
     facts = pool.facts
     age = np.maximum(pool.now - facts["created_at"], 0)
     points: Numbers = (
         CONFIDENCE * (facts["confidence"] - 0.6)
-        + RECURRENCE * np.log1p(np.minimum(facts["repeats"], 20))
+        + RECURRENCE * np.log1p(np.minimum(facts["repeats"], 20), dtype=np.float32)
         + RECENCY / (1 + age / RECENT)
         + NOTE * pool.is_note
     )
-    return points * relevance(pool)
+    return points
 
 
-def project(pool: Pool) -> Numbers:
-    return HERE * pool.is_here * relevance(pool)
-
-
-def _points_for(strength: Numbers, pool: Pool) -> Numbers:
-    """One word in three is mostly chance, so words count as more of the query is found.
-
-    An identifier is never chance. Nor is a turn held to this, since it is part of a longer talk.
-    """
-    sure = np.array([term.is_identifier for term in pool.query.terms], np.bool_)
-    share = np.where(pool.is_turn, 1, covered(pool) ** 2)
-    points: Numbers = (pool.rarity * sure) @ strength + (pool.rarity * ~sure) @ strength * share
-    return KEYWORDS * points
-
-
-STAGES: dict[str, Callable[[Pool], Numbers]] = {
-    stage.__name__: stage
-    for stage in (keywords, meaning, jargon, context, speaker, dates, form, standing, project)
-}
+def _or_guessed(closeness: Numbers, pool: Pool) -> Numbers:
+    return np.where(np.isnan(closeness), GUESSED_CLOSENESS * pool.share, np.maximum(closeness, 0))

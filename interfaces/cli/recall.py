@@ -59,10 +59,11 @@ def recall(query: tuple[str, ...], as_json: bool, **flags: Any) -> None:
         click.echo("\n\n".join(_format_hit(hit, n) for n, hit in enumerate(answer["hits"], 1)))
     elif flags["budget"] is not None:
         click.echo("Nothing relevant fits the budget.")
-    elif flags["min_score"] == 0:
+    elif not answer["nearest"]:
         click.echo("Nothing found.")
     else:
-        click.echo("Nothing relevant. `--min-score 0` shows what comes nearest.")
+        click.echo("Nothing relevant. These come nearest, but may not answer it:\n")
+        click.echo("\n".join(map(_format_nearest, answer["nearest"])))
     if answer["keywords_only"]:
         _remark("Searched by keywords only, without the embedding model.")
 
@@ -95,6 +96,12 @@ def _format_hit(hit: HitDict, number: int) -> str:
             click.style(line, fg="magenta") for line in _format_explanation(hit["explain"], width)
         ]
     return "\n".join([f"{f'{number}.':<2} {heading}", *(_INDENT + line for line in lines)])
+
+
+def _format_nearest(hit: HitDict) -> str:
+    facts = f"{hit['score']:.2f} · {hit['id']} · {_source(hit)[-40:]} · "
+    words = one_line(hit["title"] or hit["text"], max(columns() - len(_INDENT + facts), 30))
+    return _INDENT + click.style(facts, dim=True) + words
 
 
 def _source(hit: HitDict) -> str:

@@ -1,15 +1,12 @@
 """The keyword index: each memory's terms, in FTS5.
 
-FTS5 only keeps the posting lists. Terms are made by `domain.search.terms` and scored
-by `domain.search.matching`, since a word's worth depends on the project being searched.
+Terms are made by `domain.search.terms`. The search index is built from them, and FTS5 itself
+answers while that is being built, and says which words the store knows.
 """
 
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ...domain.search.english import traits_of
 from ...domain.search.terms import spaced_terms
@@ -51,22 +48,6 @@ def rebuild(db: sqlite3.Connection) -> None:
     for start in range(0, len(seqs), REBUILT_AT_ONCE):
         add(db, seqs[start : start + REBUILT_AT_ONCE])
     db.execute("INSERT INTO keywords (keywords) VALUES ('rebuild')")
-
-
-def uses(
-    db: sqlite3.Connection, terms: Sequence[str], most: int = -1
-) -> dict[str, NDArray[np.int64]]:
-    """For each term, the seq of each memory that holds it: in order, and once for every use."""
-    # All come as one string, because Python takes far longer over a row than SQLite does.
-    [(lists,)] = db.execute(
-        """SELECT json_group_object(value, (SELECT group_concat(doc) FROM (
-               SELECT doc FROM keyword_uses WHERE term = value LIMIT ?))) FROM json_each(?)""",
-        [most, json.dumps(terms, ensure_ascii=False)],
-    )
-    return {
-        term: np.fromstring(seqs or "", np.int64, sep=",")
-        for term, seqs in json.loads(lists).items()
-    }
 
 
 def unknown(db: sqlite3.Connection, terms: Sequence[str]) -> list[str]:

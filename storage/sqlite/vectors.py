@@ -2,27 +2,19 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...domain.search.partition import StoredVectors
 from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
-from .database import Database
+from .database import Database, as_json
 from .handlers import Transaction, handles
 
 BACKLOG_MEMORIES = 32
 BACKLOG_CHARACTERS = 16_000
-READ_AT_ONCE = 1024
-
-
-class VectorBatch(NamedTuple):
-    """`memories` has the seq that each of `rows` belongs to."""
-
-    revision: int
-    memories: NDArray[np.int64]
-    rows: NDArray[np.int8]
+_LAST = 2**63 - 1
 
 
 class Vectors:
@@ -35,11 +27,6 @@ class Vectors:
             "SELECT model FROM vectors ORDER BY revision DESC LIMIT 1"
         )
         return model
-
-    def dimensions(self) -> int:
-        """How many numbers the newest vector has."""
-        sql = "SELECT length(data) / passages FROM vectors ORDER BY revision DESC LIMIT 1"
-        return int(self._db.value(sql) or 0)
 
     def missing(self, wanted: MissingVectors) -> Backlog:
         newest = self._db.value("SELECT max(revision) FROM journal") or 0
@@ -82,17 +69,38 @@ class Vectors:
         )
         return {seq: _mean(data, passages) for seq, passages, data in rows}
 
-    def since(self, model: str, revision: int) -> Iterator[VectorBatch]:
-        """The model's vectors that were saved after `revision`, a thousand at a time."""
-        while batch := self._db.execute(
-            "SELECT revision, memory, passages, data FROM vectors WHERE revision > ? AND model = ?"
-            " ORDER BY revision LIMIT ?",
-            (revision, model, READ_AT_ONCE),
-        ).fetchall():
-            revisions, memories, passages, data = zip(*batch, strict=True)
-            rows = np.frombuffer(b"".join(data), np.int8).reshape(sum(passages), -1)
-            revision = revisions[-1]
-            yield VectorBatch(revision, np.repeat(memories, passages), rows)
+    def newest(self) -> int:
+        """The revision of the newest vector."""
+        return int(self._db.value("SELECT max(revision) FROM vectors") or 0)
+
+    def of(self, model: str | None, seqs: Sequence[int], until: int = _LAST) -> StoredVectors:
+        """The model's vectors of these memories, as they were saved up to the revision `until`."""
+        rows = self._db.execute(
+            """SELECT memory, passages, data FROM json_each(?) CROSS JOIN vectors ON memory = value
+               WHERE model = ? AND revision <= ?""",
+            (as_json(seqs), model, until),
+        )
+        return _stored(rows.fetchall())
+
+    def after(self, model: str | None, revision: int, most: int) -> tuple[StoredVectors, int]:
+        """The model's vectors among the next `most` that were saved, and the last's revision."""
+        rows = self._db.execute(
+            """SELECT memory, passages, data, model, revision FROM vectors WHERE revision > ?
+               ORDER BY revision LIMIT ?""",
+            (revision, most),
+        ).fetchall()
+        stored = _stored([row[:3] for row in rows if row[3] == model])
+        return stored, rows[-1][4] if rows else revision
+
+
+def _stored(rows: Sequence[tuple[int, int, bytes]]) -> StoredVectors:
+    if not rows:
+        return StoredVectors(
+            np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0), np.int8)
+        )
+    seqs, passages, data = zip(*rows, strict=True)
+    vectors = np.frombuffer(b"".join(data), np.int8).reshape(sum(passages), -1)
+    return StoredVectors(np.array(seqs), np.array(passages), vectors)
 
 
 def _quantised(memory: Embedded) -> bytes:

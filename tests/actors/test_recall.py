@@ -239,3 +239,36 @@ async def test_a_query_that_crashes_recall_is_set_aside_and_those_beside_it_are_
             nursery.start_soon(ask, query)
     assert answers == {"deploys": 1, "poison": True, "tuesdays": 1}
     assert len(service.logged("dead_letter")) == 1
+
+
+async def test_without_a_hit_the_nearest_are_shown_apart(service):
+    await service.inject(*map(statement, MEMORIES.values()))
+    found = await service.recall("how do I renew a passport from Chile in time for the trip")
+    assert found["hits"] == []
+    assert [hit["text"] for hit in found["nearest"]] == [MEMORIES["cluster"]]
+    assert found["nearest"][0]["score"] < 0.5
+    assert (await service.recall("kubernetes"))["nearest"] == []
+
+
+async def test_look_alikes_neither_conflict_nor_push_the_exact_match_off(service):
+    said = [f"Service {n} deploys from branch release-{n}" for n in range(300)]
+    await service.inject(*map(statement, said))
+    await service.status(wait=True)
+    for query in ("which branch does service 12 deploy from?", "release-12", "service 12"):
+        best = (await service.recall(query, limit=5))["hits"][0]
+        assert (best["text"], best["contradicts"]) == (said[12], [])
+
+
+async def test_one_file_does_not_fill_the_list(service, home):
+    releases = [f"## 1.{n}\n\nProxy fix {'abcdefghij'[n] * 5} for {n} hosts." for n in range(10)]
+    files = {"CHANGELOG.md": "\n\n".join(releases), "guide.md": "# Guide\n\nSet a proxy. "}
+    for name, text in files.items():
+        (home / name).write_text(text)
+        await service.inject({"type": "file_changed", "path": str(home / name)})
+
+    async def names(**flags):
+        hits = (await service.recall("proxy", **flags))["hits"]
+        return sorted(hit["path"].rpartition("/")[2] for hit in hits)
+
+    assert await names(limit=5) == ["CHANGELOG.md", "CHANGELOG.md", "guide.md"]
+    assert len(await names(limit=0)) == 11

@@ -43,6 +43,12 @@ def test_of_two_that_contradict_the_newer_comes_first_and_both_are_marked():
     ]
 
 
+def test_newer_rivals_that_hold_less_of_the_query_do_not_push_the_best_down():
+    alike = [Candidate(seq, 5, 0.9, seq, confidence=0.8, share=0.4) for seq in (2, 3, 4)]
+    choices = chosen(candidate(1, 9), *alike, contradicts=[(2, 1), (3, 2), (4, 3)])
+    assert [each.shown.seq for each in choices] == [1, 4, 3, 2]
+
+
 PAIRS = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), max_size=8)
 
 
