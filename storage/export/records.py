@@ -318,7 +318,7 @@ class PassageRecord(TableRecord, frozen=True, kw_only=True, tag="passage"):
     occasion: PromptOccasion
     context: str | None = None
     text: str
-    is_read: bool = False
+    is_read: Flag = 0
 
 
 class ApprovedExclusionRecord(TableRecord, frozen=True, tag="approved_exclusion"):
