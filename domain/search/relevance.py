@@ -16,6 +16,8 @@ CROWD = slice(9, 20)
 # A crowd that is closer than this is many answers, and takes nothing from any of them.
 CLOSEST_CROWD = 0.45
 MOST_WORDS = 3
+# A word that no memory holds says less in a store smaller than this, which lacks most words.
+FULL_VOCABULARY = 1000
 _EVERY_WORD_ODDS = 0.5
 _TEMPER = 2
 
@@ -44,6 +46,7 @@ def evidence(pool: Pool) -> Signals:
     words = pool.rarity[:, None] * pool.found / rarest(pool.searched)
     identifiers = words[[term.is_identifier for term in pool.query.terms]]
     unknown = pool.rarity @ ~pool.is_known / max(pool.rarity.sum(), 1e-9)
+    unknown *= min(np.log(max(pool.searched, 1)) / np.log(FULL_VOCABULARY), 1)
     ones, kind = np.ones_like(closeness), pool.facts["kind"]
     return {
         "base": ones,
