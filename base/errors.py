@@ -19,3 +19,9 @@ class Unavailable(RiffleError):
 
 class DeadLettered(RiffleError):
     """The message crashed its actor twice, and was set aside."""
+
+
+def cause_and_remedy(message: str) -> tuple[str, str]:
+    """An error's two halves. The remedy is a sentence, or empty."""
+    cause, _, remedy = message.rpartition("; ")
+    return (cause, f"{remedy[:1].upper()}{remedy[1:]}.") if cause else (message, "")

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from ...adapters.projects import is_turned_off, work_tree_of
 from ...adapters.resolver import ProjectResolver
 from ...adapters.runtime import Worker, now
-from ...base.errors import BadInput, RiffleError
+from ...base.errors import BadInput, RiffleError, cause_and_remedy
 from ...messages.channels import Inbox
 from ...messages.events import moment
 from ...messages.memories import StoreAdvanced
@@ -222,8 +222,7 @@ class Membership:
         self._reported.set()
         self._reported = trio.Event()
         if problem and link:
-            cause, _, remedy = problem.rpartition("; ")
-            action = f"{remedy[:1].upper()}{remedy[1:]}." if cause else "See `riffle sync status`."
-            self._inbox.degrade(Insight("sync_outage", f"Not syncing: {cause or remedy}.", action))
+            cause, remedy = cause_and_remedy(problem)
+            self._inbox.degrade(Insight("sync_outage", f"Not syncing: {cause}.", remedy))
         else:
             self._inbox.recover()

@@ -44,7 +44,7 @@ _COMMANDS = {
         "attention-status": "attention",
         "calibrate": "calibrate",
     },
-    "Sharing": dict.fromkeys(("share", "unshare"), "sharing"),
+    "Sharing": {**dict.fromkeys(("share", "unshare"), "sharing"), "sync": "sync"},
     "Upkeep": {
         "insights": "insights",
         "doctor": "doctor",

@@ -155,7 +155,8 @@ class Server:
         if isinstance(error, errors.UndefinedTable | errors.InvalidSchemaName):
             return ServerProblem(_NOT_SET_UP)
         if isinstance(error, errors.InsufficientPrivilege):
-            remedy = f"`riffle sync init URL --member {self._role or 'ROLE'}`"
+            role = self._connection.info.user if self._connection else "ROLE"
+            remedy = f"`riffle sync init URL --member {role}`"
             return ServerProblem(f"a privilege is missing ({said}); the owner must run {remedy}")
         if self._connection is None:
             remedy = "~/.pgpass or PGPASSWORD" if "password" in said else "the URL and the server"

@@ -18,10 +18,11 @@ _NOT_TEXT = frozenset(
         *("correction_of", "first_memory", "second_memory", "key", "digest", "fingerprint"),
         *("kind", "type", "role", "verdict", "state", "state_after", "origin", "occasion", "at"),
         *("host", "tool", "model", "version", "importance_parts", "volume", "last_commit"),
+        *("author", "audience"),
     }
 )
 # Their rows are derived from a memory's text, and change or go with it.
-_DERIVED_TABLES = ("vectors", "rules", "failures")
+_DERIVED_TABLES = ("vectors", "rules", "failures", "synced", "waiting_relations")
 # Text as someone wrote it, even where it would parse as JSON.
 _PROSE = ("text", "title", "fix", "quote", "context", "first", "second")
 
