@@ -41,6 +41,7 @@ _COMMANDS = {
     "Curation": {
         **dict.fromkeys(("pending", "review", "promote", "reject", "undo", "ui"), "triage"),
         **dict.fromkeys(("rules", "edit", "pin", "unpin", "retire"), "rules"),
+        **dict.fromkeys(("reflect", "propose"), "reflect"),
         "attention-status": "attention",
         "calibrate": "calibrate",
     },
