@@ -57,7 +57,7 @@ class Conversation:
 
     def person_said(self, text: str, prompt_mark: str, turn_mark: str) -> Events:
         yield from self.end_turn()
-        if self.is_reflection is None:
+        if self.is_reflection is None and not ill_shaped(text):
             self.is_reflection = text.lstrip().startswith(_REFLECTION)
         if not (self.is_reflection or ill_shaped(text)):
             yield self.factory.prompt(text, prompt_mark)
