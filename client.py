@@ -1,6 +1,7 @@
 """The synchronous client. It imports nothing beyond the standard library."""
 
 import builtins
+import io
 import json
 import os
 import socket
@@ -11,6 +12,7 @@ from typing import Any, Literal, cast
 
 from . import __version__
 from .adapters import launch, wire
+from .adapters.watchdog import LOOK_SECONDS, Watchdog, WatchedSocket
 from .base.errors import BadInput, RiffleError, Unavailable
 from .config import limits
 from .config.home import Home
@@ -43,7 +45,6 @@ Json = Mapping[str, Any]
 PathName = str | os.PathLike[str]
 
 _START_SECONDS = 60
-_ANSWER_SECONDS = 120
 _ATTEMPTS = 8
 _LINES_AT_ONCE = 4096
 # Safe to send again after a lost connection: they only read, or the service spots the repeat.
@@ -60,7 +61,7 @@ _IDEMPOTENT = {
     "import",
 }
 _BAD_SETTING = ("config.toml", " in RIFFLE_")
-_NO_TIMEOUT = {"forget", "import", "reindex"}
+_LONG = {"forget", "redact", "import", "reindex"}
 
 
 class Client:
@@ -225,13 +226,13 @@ class Client:
         op = fields["op"]
         # An older service restarts on this interpreter. It is offered once, and never by `status`.
         python = None if op == "status" else sys.executable
-        timeout = None if op in _NO_TIMEOUT or fields.get("wait") else _ANSWER_SECONDS
+        is_long = op in _LONG or bool(fields.get("wait"))
         for _ in range(_ATTEMPTS):
             header = {"client": __version__, "python": python, "folder": working_folder()}
             request = wire.encode_request(fields | header, body)
             try:
                 with self._connection(start=op != "status") as connection:
-                    return _exchange(connection, request, timeout)
+                    return _exchange(connection, request, Watchdog(self.home, is_long=is_long))
             except wire.Restarting:
                 python = None
                 self._wait_out_restart()
@@ -251,7 +252,7 @@ class Client:
     def _connect(self) -> socket.socket | None:
         connection = socket.socket(socket.AF_UNIX)
         try:
-            connection.settimeout(_START_SECONDS)
+            connection.settimeout(LOOK_SECONDS)
             self.home.at_socket(connection.connect)
         except OSError:
             connection.close()
@@ -260,7 +261,7 @@ class Client:
 
     def _is_up(self, *, start: bool, arguments: tuple[str, ...] = ()) -> bool:
         """Whether the service listens, once any that is starting or stopping has done so."""
-        deadline, started = time.monotonic() + _START_SECONDS, False
+        watchdog, looked, started = Watchdog(self.home), time.monotonic(), False
         while (connection := self._connect()) is None:
             try:
                 if not launch.is_locked(self.home):
@@ -272,8 +273,9 @@ class Client:
             except OSError as error:
                 cause = f"cannot use {self.home.root}: {error.strerror}"
                 raise RiffleError(f"{cause}; set RIFFLE_HOME to another folder") from None
-            if time.monotonic() > deadline:
-                raise Unavailable("the service is there but does not listen; run `riffle stop`")
+            if time.monotonic() > looked + LOOK_SECONDS:
+                watchdog.look_while_starting()
+                looked = time.monotonic()
             time.sleep(0.01)
         connection.close()
         return True
@@ -284,7 +286,9 @@ class Client:
         while time.monotonic() < deadline and (connection := self._connect()):
             with connection:
                 try:
-                    _exchange(connection, wire.encode_request({"op": "status"}), _START_SECONDS)
+                    _exchange(
+                        connection, wire.encode_request({"op": "status"}), Watchdog(self.home)
+                    )
                 except (wire.HungUp, RiffleError):
                     return
             time.sleep(0.05)
@@ -300,19 +304,14 @@ def project_argument(given: PathName | None) -> str | None:
     return name
 
 
-def _exchange(connection: socket.socket, request: bytes, timeout: float | None) -> bytes:
-    connection.settimeout(timeout)
+def _exchange(connection: socket.socket, request: bytes, watchdog: Watchdog) -> bytes:
+    watched = WatchedSocket(connection, watchdog.look)
     try:
-        with connection.makefile("rb") as answer:
-            try:  # noqa: SIM105 (the service may refuse, and close, before all is sent)
-                connection.sendall(request)
-            except ConnectionError:
-                pass
-            return wire.read_answer(answer)
-    except TimeoutError:
-        raise Unavailable(
-            f"the service did not answer in {timeout} s; see `riffle status` and `riffle logs`"
-        ) from None
+        try:  # noqa: SIM105 (the service may refuse, and close, before all is sent)
+            watched.send_all(request)
+        except ConnectionError:
+            pass
+        return wire.read_answer(io.BufferedReader(watched))
     except ConnectionError:
         raise wire.HungUp from None
 

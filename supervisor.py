@@ -86,6 +86,7 @@ class _Running:
             capacity=self.mailbox.capacity,
             processed=self.mailbox.processed,
             problem=f"{outage.message} {outage.action}" if outage else None,
+            in_flight=len(self.mailbox.in_flight) + len(self.mailbox.in_tasks),
         )
 
     def is_idle(self) -> bool:

@@ -20,13 +20,18 @@ from ..config.home import Home
 from ..config.layers import load_settings
 from ..domain.health.insights import SILENT_DAYS, silent_hook_action
 from ..storage import backups, exclusions_file, hook_counts
+from ..storage.copies import count_secrets
+from ..storage.database_files import DatabaseFiles
 from ..storage.dead_letters import DeadLetters
 from ..storage.spool import Spool
 from ..storage.sqlite import integrity
-from ..storage.sqlite.database import Damaged
+from ..storage.sqlite.database import Damaged, is_writable
 from .cli.output import age, counted, short_path
 
 _LEAST_FREE_BYTES = 200 * limits.MEGABYTE
+_SECRETS_SECONDS = 2
+_NEWS_DAYS = 7
+_ABOUT_DATA = ("database_deleted", "memories_lost", "backup_failed", "wipe_failed")
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 
 
@@ -48,6 +53,7 @@ def run_checks(client: Client) -> list[CheckResult]:
         _service,
         _database,
         _backups,
+        _secrets,
         _permissions,
         _disk,
         _watching,
@@ -91,9 +97,9 @@ def _settings_and_model(home: Home, status: Json) -> Iterator[CheckResult]:
 
 def _service(home: Home, status: Json) -> Iterator[CheckResult]:
     if "error" in status:
-        yield CheckResult(
-            "service", "problem", status["error"], "Run `riffle stop`, then `riffle start`."
-        )
+        cause, _, remedy = status["error"].partition("; ")
+        remedy = remedy or "run `riffle stop`, then `riffle start`"
+        yield CheckResult("service", "problem", cause, f"{remedy[0].upper()}{remedy[1:]}.")
     elif not status["running"]:
         yield CheckResult("service", "warning", "it is not running", "Run `riffle start`.")
     else:
@@ -108,8 +114,14 @@ def _service(home: Home, status: Json) -> Iterator[CheckResult]:
 
 
 def _database(home: Home, status: Json) -> Iterator[CheckResult]:
-    if not os.path.exists(home.database):
-        yield CheckResult("database", "ok", "there is none yet")
+    files = DatabaseFiles(home)
+    acknowledged = files.last_stored() or 0
+    if not (os.path.exists(home.database) and os.path.getsize(home.database)):
+        if acknowledged or backups.backups_of(home) or files.has_other_spare():
+            remedy = "Run `riffle start`, which gets it back from its spare link or a backup."
+            yield CheckResult("database", "problem", "it was deleted", remedy)
+        else:
+            yield CheckResult("database", "ok", "there is none yet")
         return
     try:
         found = integrity.examine(home.database)
@@ -121,6 +133,12 @@ def _database(home: Home, status: Json) -> Iterator[CheckResult]:
         yield CheckResult("database", "problem", "it cannot be read", str(error))
         return
     yield CheckResult("database", "ok", f"sound, {os.path.getsize(home.database) / 1e6:.1f} MB")
+    if found and found.last_stored < acknowledged:
+        remedy = "Restart Riffle, then see `riffle insights`."
+        yield CheckResult("database", "problem", "an older one has taken its place", remedy)
+    for insight in found.insights if found else ():
+        if insight.type in _ABOUT_DATA and time.time() - insight.at.timestamp() < _NEWS_DAYS * DAY:
+            yield CheckResult("database", "warning", insight.message, insight.action)
     if found and found.index_faults:
         detail = f"they disagree with {counted(found.index_faults, 'row')}"
         yield CheckResult("indexes", "problem", detail, "Run `riffle doctor --mend`.")
@@ -138,6 +156,12 @@ def _backups(home: Home, status: Json) -> Iterator[CheckResult]:
     yield CheckResult(
         "backups", "ok", f"{len(kept)}, the newest {kept[0].name}" if kept else "none yet"
     )
+    try:
+        for newest in kept[:1]:
+            backups.check_backup(newest)
+    except RiffleError as error:
+        detail = f"{kept[0].name} cannot be restored: {str(error).partition('. ')[0]}"
+        yield CheckResult("backups", "problem", detail, "Delete it, and Riffle makes another.")
     for database in backups.set_aside_in(home):
         remedy = "Delete its folder once you need nothing from it."
         yield CheckResult(
@@ -145,7 +169,24 @@ def _backups(home: Home, status: Json) -> Iterator[CheckResult]:
         )
 
 
+def _secrets(home: Home, status: Json) -> Iterator[CheckResult]:
+    count, is_complete = count_secrets(home, _SECRETS_SECONDS)
+    if count:
+        detail = f"{'at least ' * (not is_complete)}{counted(count, 'secret')} stored"
+        remedy = "Run `riffle redact`, which shows them masked and asks before it removes them."
+        yield CheckResult("secrets", "warning", detail, remedy)
+    elif is_complete:
+        yield CheckResult("secrets", "ok", "none is stored")
+    else:
+        detail = "none in the part that was read; `riffle redact --dry-run` reads it all"
+        yield CheckResult("secrets", "ok", detail)
+
+
 def _permissions(home: Home, status: Json) -> Iterator[CheckResult]:
+    for path in (home.root, home.database, home.spool):
+        if os.path.exists(path) and not is_writable(path):
+            remedy = f"Run chmod u+w {shlex.quote(path)}"
+            yield CheckResult("permissions", "problem", f"{short_path(path)} is read-only", remedy)
     if found := exposed_paths(home):
         detail = f"others may read {short_path(str(found[0]))}"
         more = f" and {len(found) - 1} more" if len(found) > 1 else ""

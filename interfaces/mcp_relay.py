@@ -5,6 +5,7 @@ asks as it starts never changes, and is answered here from `mcp_answers.json`, w
 SDK's own replies. Every other message is passed on untouched.
 """
 
+import io
 import json
 import os
 import socket
@@ -63,7 +64,7 @@ class Relay:
                 self._handshake = [{**message, "id": _REPLAYED}, initialized]
         elif line.strip() and (is_connected or not _is_notification(message)):
             if self._server is None or not is_connected:
-                self._server = _ServerConnection(self._connect())
+                self._server = _ServerConnection(self._connect(), self._home)
                 self._server.send(b"".join(map(_encoded, [self._greeting, *self._handshake])))
             self._server.send(line, message.get("id") if "method" in message else None)
 
@@ -101,8 +102,12 @@ class Relay:
 class _ServerConnection:
     """A socket to the server. A thread copies what arrives on it to the agent."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._socket = connection
+    def __init__(self, connection: socket.socket, home: Home) -> None:
+        from ..adapters.watchdog import Watchdog, WatchedSocket
+
+        self._socket, self._watchdog = connection, Watchdog(home)
+        self._stream = WatchedSocket(connection, self._look)
+        self._why_closed = "Riffle's service stopped; try again"
         self._unanswered: list[object] = []
         self._lock = threading.Lock()
         self.is_open = True
@@ -112,8 +117,8 @@ class _ServerConnection:
     def send(self, data: bytes, request_id: object = None) -> None:
         with self._lock:
             self._unanswered += [] if request_id is None else [request_id]
-        with suppress(OSError):
-            self._socket.sendall(data)
+        with suppress(OSError, RiffleError):
+            self._stream.send_all(data)
         if not self.is_open:
             self._fail_unanswered()
 
@@ -122,8 +127,16 @@ class _ServerConnection:
             self._socket.shutdown(socket.SHUT_WR)
         self._reader.join(_PARTING_SECONDS)
 
+    def _look(self) -> None:
+        try:
+            if self._unanswered:
+                self._watchdog.look_for_a_freeze()
+        except RiffleError as frozen:
+            self._why_closed = str(frozen)
+            raise
+
     def _copy_replies(self) -> None:
-        with suppress(OSError), self._socket, self._socket.makefile("rb") as lines:
+        with suppress(OSError, RiffleError), self._socket, io.BufferedReader(self._stream) as lines:
             for line in lines:
                 reply = _parsed(line)
                 if "method" not in reply:
@@ -138,7 +151,7 @@ class _ServerConnection:
     def _fail_unanswered(self) -> None:
         with self._lock:
             lost, self._unanswered = self._unanswered, []
-        error = {"code": _INTERNAL_ERROR, "message": "Riffle's service stopped; try again"}
+        error = {"code": _INTERNAL_ERROR, "message": self._why_closed}
         for request_id in lost:
             _write(_encoded({"jsonrpc": "2.0", "id": request_id, "error": error}))
 

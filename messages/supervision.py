@@ -76,3 +76,4 @@ class ActorStatus(Struct, frozen=True):
     capacity: int
     processed: int
     problem: str | None
+    in_flight: int = 0

@@ -2,6 +2,7 @@
 
 import mmap
 import re
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..adapters.logs import log_files
+from ..base.errors import RiffleError
 from ..config.home import Home
 from ..domain.text.phrases import Phrases
 from ..domain.text.redaction import is_distinctive, redact_data
@@ -89,6 +91,19 @@ def secrets_in_copies(home: Home) -> Iterator[tuple[Path, StoredSecrets]]:
                 found = rows_with_secrets(database)
             if found.rows:
                 yield copy, found
+
+
+def count_secrets(home: Home, seconds: float) -> tuple[int, bool]:
+    """How many secrets the databases hold, and whether there was time to read them all."""
+    deadline, secrets = time.monotonic() + seconds, set[str]()
+    for file in filter(Path.exists, [Path(home.database), *copies_of(home)]):
+        with suppress(RiffleError), closing(open_for_reading(str(file))) as database:
+            with database.transaction():
+                found = rows_with_secrets(database, seconds=deadline - time.monotonic())
+            secrets.update(found.secrets)
+            if not found.is_complete:
+                return len(secrets), False
+    return len(secrets), True
 
 
 def _texts_of(erasure: Erasure) -> list[str]:

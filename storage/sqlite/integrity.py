@@ -3,6 +3,8 @@
 from contextlib import closing
 from typing import NamedTuple
 
+from ...messages.health import StoredInsight
+from ..database_files import last_stored_in
 from . import keywords
 from .database import Damaged, open_for_reading
 from .migrations import MIGRATIONS, version_of
@@ -13,6 +15,8 @@ class Health(NamedTuple):
     memories: int
     index_faults: int
     without_vectors: int
+    last_stored: int
+    insights: list[StoredInsight]
 
 
 def examine(path: str) -> Health | None:
@@ -30,4 +34,10 @@ def examine(path: str) -> Health | None:
             "SELECT count(*) FROM vectors WHERE model = ?", store.vectors.model()
         )
         faults = keywords.faults(database) + abs(memories - store.memories.count())
-        return Health(memories, faults, memories - embedded)
+        return Health(
+            memories,
+            faults,
+            memories - embedded,
+            last_stored_in(database),
+            store.insights.listing(),
+        )
