@@ -43,7 +43,7 @@ class Service:
         restart_process: Callable[[], None] = lambda: None,
     ) -> None:
         self._home, self._settings, self._log = home, settings, log
-        self._worker = Worker()
+        self._worker, self._must_stop = Worker(), False
         self._lock = identity_of(home.lock)
         self._shared: dict[str, object] = {
             "home": home,
@@ -79,6 +79,11 @@ class Service:
             raise RiffleError(failure)
         self._log.info("service_stopped")
 
+    def stop(self) -> None:
+        """Stop for good, even if a restart is under way."""
+        self.successor, self._must_stop = None, True
+        self.supervisor.stop()
+
     def _saved_exclusions(self) -> Exclusions:
         return ScopeBuilder(self._home, self._settings).at_start(saved_in(self._home.exclusions))
 
@@ -101,7 +106,7 @@ class Service:
         return not self.supervisor.failure
 
     def _restart(self) -> None:
-        self.successor = sys.executable
+        self.successor = None if self._must_stop else sys.executable
         self.supervisor.stop()
 
     def _restart_on(self, python: str) -> None:

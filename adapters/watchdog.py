@@ -14,7 +14,8 @@ from .processes import ProcessActivity
 
 LOOK_SECONDS = 1.0
 ANSWER_SECONDS = 120.0
-_BUSY_SECONDS = 30  # for which a service that uses the CPU may leave even `status` unanswered
+_IDLE_LOOKS = 8  # a service that is stopping, or restarting its gateway, is silent for a while
+_BUSY_SECONDS = 60  # for which a service that uses the CPU may leave even `status` unanswered
 _LONGEST_STEP_SECONDS = 3600
 _BUSY_TICKS = 5  # a second, which answering the watchdog does not reach
 
@@ -37,7 +38,7 @@ class Watchdog:
         is_busy, status, now = self._is_busy(), self._status(), time.monotonic()
         if status is None:
             self._idle_looks = 0 if is_busy else self._idle_looks + 1
-            if self._idle_looks > 1 or now - self._answered_at > _BUSY_SECONDS:
+            if self._idle_looks > _IDLE_LOOKS or now - self._answered_at > _BUSY_SECONDS:
                 raise self._not_answering()
             return
         self._answered_at, self._idle_looks = now, 0

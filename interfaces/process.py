@@ -56,7 +56,7 @@ def serve(
 
                 async def stop_on_signal() -> None:
                     async for _ in signals:
-                        service.supervisor.stop()
+                        service.stop()
 
                 async with background() as tasks:
                     tasks.start_soon(stop_on_signal)

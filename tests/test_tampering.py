@@ -101,7 +101,10 @@ async def test_a_database_deleted_under_the_service_is_written_again(
         await service.remember("The first statement")
         await service.recall("statement")
         delete(riffle_home, names, "spare-link")
-        await (trio.sleep(4) if is_idle else service.remember("A second statement, on tabs"))
+        if is_idle:
+            await trio.sleep(4)
+        else:
+            await service.remember("A second statement, on tabs")
         killed = shutil.copytree(
             riffle_home, tmp_path / "k", ignore=shutil.ignore_patterns("*.sock")
         )

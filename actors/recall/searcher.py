@@ -36,6 +36,7 @@ class Searcher:
     def __init__(self, home: Home) -> None:
         self._path, self._identity = home.database, identity_of(home.database)
         self._db: Database | None = None
+        self._opened = self._identity
         self.indexer = Indexer(home.path("index"))
 
     def close(self) -> None:
@@ -107,6 +108,9 @@ class Searcher:
 
     @contextmanager
     def _reading(self) -> Iterator[Database]:
+        if (file := identity_of(self._path)) and file != self._opened:
+            self.close()  # the writer has made the file again, after it was deleted
+            self._opened = file
         if self._db is None:
             self._db = open_for_reading(self._path)
         with self._db.transaction():

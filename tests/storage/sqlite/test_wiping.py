@@ -53,7 +53,7 @@ def test_wiping_in_steps_leaves_every_row_and_no_byte_of_a_deleted_one(tmp_path,
 
 def test_wiping_waits_for_a_reader_of_an_older_state(tmp_path):
     with closing(open_for_writing(path := str(tmp_path / "a.db"))) as database:
-        database.execute("CREATE TABLE t AS SELECT 'word00001x'")
+        database.execute("CREATE TABLE t AS SELECT 'word' || '00001x' AS a")
         with closing(open_for_reading(path)) as reader, reader.transaction():
             reader.value("SELECT * FROM t")
             database.execute("DELETE FROM t")
