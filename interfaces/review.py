@@ -35,7 +35,7 @@ def review_items(client: Client, filenames: list[str]) -> None:
     console, session, waiting = Console(highlight=False), ReviewSession(client), deque(filenames)
     notice = Text()
     # Past the last item there is one more prompt, so that the last decision can be undone too.
-    while waiting or session.can_undo:
+    while waiting or session.latest:
         try:
             item = client.request("item", filename=waiting[0]) if waiting else None
         except BadInput:
@@ -72,10 +72,12 @@ def _handle_key(key: str, item: Json, session: ReviewSession, waiting: deque[str
             return ""
         case "p" | "o":
             keep = item["memories"][-1] if key == "o" else None
-            notice = session.decide("promote", [waiting[0]], keep=keep)
+            warnings = session.decide("promote", [waiting[0]], keep=keep)
+            notice = ". ".join([f"Promoted {waiting[0]}", *warnings])
         case "r" | "R":
             reason = _read_reason() if key == "R" else None
-            notice = session.decide("reject", [waiting[0]], reason=reason)
+            session.decide("reject", [waiting[0]], reason=reason)
+            notice = f"Rejected {waiting[0]}"
         case _:
             notice = f"Skipped {waiting[0]}"
     waiting.popleft()
@@ -83,7 +85,7 @@ def _handle_key(key: str, item: Json, session: ReviewSession, waiting: deque[str
 
 
 def _keys_for(item: Json | None, session: ReviewSession) -> list[str]:
-    offered = {"q", "u"} if session.can_undo else {"q"}
+    offered = {"q", "u"} if session.latest else {"q"}
     if item:
         offered |= {"p", "r", "R", "e", "s"}
         if item["type"] == "conflict" and len(item["memories"]) > 1:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from posixpath import basename
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..base.errors import BadInput
 from ..client import Client
@@ -20,37 +21,50 @@ TYPE_COLOURS = {
 }
 
 
+class Decision(NamedTuple):
+    """`at` is stamped on the files, and tells this decision from any made elsewhere."""
+
+    verb: Verb
+    at: str
+    paths: list[str]
+
+    @property
+    def summary(self) -> str:
+        what = basename(self.paths[0]) if len(self.paths) == 1 else f"{len(self.paths)} items"
+        return f"{PAST[self.verb]} {what}"
+
+
 class ReviewSession:
     """Carries out a person's decisions, and keeps a stack of them for undo."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._decisions: list[tuple[Verb, list[str]]] = []
+        self._decisions: list[Decision] = []
 
     @property
-    def can_undo(self) -> bool:
-        return bool(self._decisions)
+    def latest(self) -> Decision | None:
+        return self._decisions[-1] if self._decisions else None
 
     @property
     def tally(self) -> Counter[Verb]:
-        return Counter(verb for verb, paths in self._decisions for _ in paths)
+        return Counter(decision.verb for decision in self._decisions for _ in decision.paths)
 
-    def decide(self, verb: Verb, filenames: Sequence[str], **detail: str | None) -> str:
-        """Carry out a decision, with its `reason` or `keep`, and say what was done."""
-        decided = self._client.request(verb, filenames=filenames, **detail)
-        self._decisions.append((verb, decided["paths"]))
-        what = filenames[0] if len(filenames) == 1 else f"{len(filenames)} items"
-        return ". ".join([f"{PAST[verb]} {what}", *decided.get("warnings", [])[:3]])
+    def decide(self, verb: Verb, filenames: Sequence[str], **detail: str | None) -> list[str]:
+        """Carry out a decision, with its `reason`, `keep` or `scope`, and give its warnings."""
+        at = datetime.now(UTC).isoformat()
+        decided = self._client.request(verb, filenames=filenames, at=at, **detail)
+        self._decisions.append(Decision(verb, at, decided["paths"]))
+        return list(decided.get("warnings", [])[:3])
 
     def undo(self) -> list[str]:
-        """Take back the last decision, and give the names that are pending again."""
-        if not self._decisions:
+        """Take back what is left of the last decision, and give the names now pending."""
+        if not (decision := self.latest):
             raise BadInput("Nothing to undo yet")
         try:
-            names = [basename(path) for path in self._decisions[-1][1]]
-            paths = self._client.request("undo", filenames=names)["paths"]
+            names = [basename(path) for path in decision.paths]
+            paths = self._client.request("undo", filenames=names, decided_at=decision.at)["paths"]
         except BadInput:
-            self._decisions.pop()  # undone or moved elsewhere; older ones can still be undone
+            self._decisions.pop()  # older ones can still be undone
             raise
         self._decisions.pop()
         return [basename(path) for path in paths]

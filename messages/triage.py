@@ -76,17 +76,31 @@ class Promote(Request[Decided], frozen=True, tag="promote"):
     filenames: tuple[str, ...]
     keep: str | None = None
     scope: RuleScope | None = None
+    at: datetime | None = None  # the time to stamp, by which its maker can later undo it
 
 
 class Reject(Request[Decided], frozen=True, tag="reject"):
     owner = "triage"
     filenames: tuple[str, ...]
     reason: str | None = None
+    at: datetime | None = None
 
 
 class Undo(Request[Decided], frozen=True, tag="undo"):
+    """With `decided_at`, only those of the files that still bear that decision's stamp."""
+
     owner = "triage"
     filenames: tuple[str, ...]
+    decided_at: datetime | None = None
+
+
+class EditItem(Request[None], frozen=True, tag="edit_item"):
+    """Reword a pending item, if it is still the `version` that was opened."""
+
+    owner = "triage"
+    filename: str
+    text: str
+    version: str
 
 
 class Queued(Struct, frozen=True):
@@ -164,5 +178,5 @@ class ApprovedExclusions(StoreRequest[list[str]], frozen=True):
 
 
 Decision = Promote | Reject | Undo
-TriageQuestion = ListPending | OpenItem | Decision | ProposeRule | CatchUp
+TriageQuestion = ListPending | OpenItem | EditItem | Decision | ProposeRule | CatchUp
 TriageMail = TriageQuestion | Proposal | StoreAdvanced | BrainChanged | Tick

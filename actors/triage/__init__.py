@@ -18,6 +18,7 @@ from ...messages.requests import Request
 from ...messages.supervision import CatchUp, Insight, Tick
 from ...messages.triage import (
     BrainChanged,
+    EditItem,
     ListPending,
     OpenItem,
     Promote,
@@ -78,6 +79,9 @@ async def _serve(
                 mail.reply.answer({"items": await queue.listing()})
             case OpenItem():
                 mail.reply.answer(await queue.open(mail.filename))
+            case EditItem():
+                await queue.edit(mail)
+                mail.reply.answer(None)
             case Promote() | Reject() | Undo():
                 mail.reply.answer(await queue.decide(mail))
             case ProposeRule():

@@ -15,6 +15,7 @@ from ...adapters.runtime import Worker, now
 from ...base.errors import BadInput
 from ...base.times import DAY
 from ...domain.text.redaction import redact
+from ...domain.triage.editing import reworded, version_of, wording_of
 from ...domain.triage.item_text import filename_of, text_of, with_quotations
 from ...domain.triage.items import EFFECTS, as_it_stands, evidence_of, pending_item_of
 from ...messages.channels import Inbox, LatestValue, Outbox
@@ -29,6 +30,7 @@ from ...messages.triage import (
     BestCandidates,
     Decided,
     Decision,
+    EditItem,
     GetSubjects,
     IndexedPages,
     IndexPages,
@@ -152,14 +154,24 @@ class ReviewQueue:
             "memories": item.memories,
             "effect": EFFECTS[item.type],
             "path": path,
+            "keep": item.keep,
+            "project": page.text("project_id") or page.text("project"),
+            "wording": await self._run(wording_of, page),
+            "version": await self._run(version_of, page),
         }
+
+    async def edit(self, request: EditItem) -> None:
+        reword = partial(reworded, wording=request.text, version=request.version)
+        await self._run(self._queue.rewrite, request.filename, reword)
 
     async def decide(self, decision: Decision) -> Decided:
         await self._recover_moves()
         promoted = decision.filenames if isinstance(decision, Promote) else ()
         subjects = await self._subjects(await self._run(self._queue.named, promoted))
+        given = decision.decided_at if isinstance(decision, Undo) else decision.at
+        at = _timestamp(given.timestamp() if given else now())
         try:
-            moved = await self._run(self._move, decision, _timestamp(now()), subjects)
+            moved = await self._run(self._move, decision, at, subjects)
         except BadInput:
             moved = self.recovered
             if not moved or {os.path.basename(f.origin) for f in moved} != {*decision.filenames}:
@@ -195,7 +207,7 @@ class ReviewQueue:
                     raise BadInput(f"a reason may be {_MAX_REASON:,} characters; shorten it")
                 return self._queue.reject(decision.filenames, at, redact(decision.reason or ""))
             case Undo():
-                return self._queue.undo(decision.filenames)
+                return self._queue.undo(decision.filenames, at if decision.decided_at else None)
             case _:
                 assert_never(decision)
 

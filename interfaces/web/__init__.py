@@ -1,1 +1,1 @@
-"""The page that `riffle ui` serves: the queue, search, and the live pipeline."""
+"""The page that `riffle ui` serves, where a person sees and steers their memory."""

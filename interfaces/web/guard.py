@@ -39,6 +39,9 @@ def guarded(app: ASGIApp, token: str, port: int) -> ASGIApp:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(HEADERS)
+                if message["status"] == 200 and scope["path"].startswith("/static/"):
+                    # Their addresses hold the token, which is new in each run.
+                    MutableHeaders(scope=message)["Cache-Control"] = "private, max-age=86400"
             await send(message)
 
         if scope["type"] == "lifespan":

@@ -1,43 +1,89 @@
-"""An SVG bar chart of accepted events above the axis, and rejected ones below it."""
+"""The bars of the page's plots. Each has two counts, and their lengths in a drawing 100 high."""
 
-from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
-from math import sqrt
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from math import ceil, sqrt
+from typing import NamedTuple
 
-SPANS = (15, 30, 60)  # in minutes: the plot widens as the service runs for longer
-MAX_HEIGHT = 48  # the tallest bar, in a drawing 100 high with the axis at 50
+from ...base.times import MINUTE
+from ...client import Json
+from ...messages.events import moment
+
+_SHORTEST = 1.5  # so that a count of one can be seen
+_MOST_DAYS = 180
+
+
+class Span(NamedTuple):
+    steps: int
+    minutes: int  # in each step
+
+
+SPANS = {"hour": Span(60, 1), "day": Span(96, 15), "month": Span(90, 480)}
 
 
 class Bar(NamedTuple):
-    minute: str
-    accepted: int
-    rejected: int
-    rise: float
-    depth: float
+    label: str
+    first: int
+    second: int
+    first_length: float
+    second_length: float
+
+    @property
+    def total(self) -> int:
+        return self.first + self.second
 
 
-def bars_of(timeline: Sequence[Mapping[str, Any]], now: float) -> list[Bar]:
-    """One bar for each recent minute, on one square-root scale.
+def activity_bars(
+    span: Span, first: int, stored: Sequence[Json], timeline: Sequence[Json]
+) -> list[Bar]:
+    """Accepted events above an axis and rejected ones below, from minute `first`.
 
-    Noise outnumbers signal a thousand to one on a bad day, and a linear scale would hide it.
+    The scale is a square root: noise outnumbers signal a thousand to one on a bad day. The store
+    lacks the last seconds of noise, which this run's `timeline` has.
     """
-    last = int(now // 60)
-    seen = {
-        int(datetime.fromisoformat(p["at"]).timestamp() // 60): (p["accepted"], p["rejected"])
-        for p in timeline
-    }
-    span = next((span for span in SPANS if last - min(seen, default=last) < span), SPANS[-1])
-    counts = {minute: seen.get(minute, (0, 0)) for minute in range(last - span + 1, last + 1)}
-    peak = max(1, *map(max, counts.values()))
 
-    def length(events: int) -> float:
-        return max(1.5, round(MAX_HEIGHT * sqrt(events / peak), 1)) if events else 0
+    def by_step(minutes: Sequence[Json], verdict: str) -> Counter[int]:
+        counts: Counter[int] = Counter()
+        for one in minutes:
+            minute = int(datetime.fromisoformat(one["at"]).timestamp() // MINUTE)
+            if minute >= first:
+                counts[(minute - first) // span.minutes] += one[verdict]
+        return counts
 
-    def clock(minute: int) -> str:
-        return f"{datetime.fromtimestamp(minute * 60, UTC).astimezone():%H:%M}"
+    accepted, rejected = (
+        by_step(stored, verdict) | by_step(timeline, verdict)
+        for verdict in ("accepted", "rejected")
+    )
+    peak = max([1, *accepted.values(), *rejected.values()])
+
+    def length(count: int) -> float:
+        return max(_SHORTEST, round(48 * sqrt(count / peak), 1)) if count else 0
+
+    def label(step: int) -> str:
+        start = moment((first + step * span.minutes) * MINUTE).astimezone()
+        return f"{start:%H:%M}" if span.minutes == 1 else f"{start.day} {start:%b %H:%M}"
 
     return [
-        Bar(clock(minute), accepted, rejected, length(accepted), length(rejected))
-        for minute, (accepted, rejected) in counts.items()
+        Bar(label(n), accepted[n], rejected[n], length(accepted[n]), length(rejected[n]))
+        for n in range(span.steps)
     ]
+
+
+def daily_bars(live: Json, with_imported: Json, measure: str) -> list[Bar]:
+    """One of the daily `Stats`: that of live sessions, and on top that of imported ones."""
+    own, every = (
+        Counter({day["day"]: day[measure] for day in stats["daily"]})
+        for stats in (live, with_imported)
+    )
+    peak, today = max([1, *every.values()]), datetime.now().astimezone().date()
+
+    def length(count: int) -> float:
+        return max(_SHORTEST, round(96 * count / peak, 1)) if count else 0
+
+    bars = []
+    for ago in range(min(ceil(live["days"]), _MOST_DAYS), -1, -1):
+        day = today - timedelta(days=ago)
+        first, second = own[str(day)], every[str(day)] - own[str(day)]
+        bars.append(Bar(f"{day.day} {day:%b}", first, second, length(first), length(second)))
+    return bars

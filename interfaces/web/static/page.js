@@ -1,163 +1,250 @@
-// Keys and live updates. The server renders everything; this only swaps in what changed.
+// Moving between views, keeping the open one fresh, and saying what changed.
 "use strict";
 
-const REFRESH_MS = 2000;
+const REFRESH_MS = 1500;
+const SILENCE_MS = 4500; // with no answer for this long, the page stops saying "Live"
 const TYPING_MS = 150;
+const NOTICE_MS = { done: 6000, hint: 4000, elsewhere: 12000, refused: 12000 };
+const MOST_NOTICES = 3;
+const NO_SERVER =
+  "This page has lost its server. Run riffle ui again and open the new address. " +
+  "What you typed is kept.";
 
-const one = (selector, root = document) => root.querySelector(selector);
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const marks = () => all("[name=marked]");
-const isTyping = (element) => element.matches("input:not([type=checkbox])");
+const isField = (element) => element.matches("textarea, input:not([type=checkbox], [type=radio])");
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-// Steps run in order, so a key pressed during a request acts on the page that it brings.
-let steps = Promise.resolve();
-const inTurn = (step) => (steps = steps.then(step).catch(console.error));
+const view = {
+  turn: 0, // raised by all that the person does, so that an answer to something older is dropped
+  awaited: 0, // how many of their requests are under way
+  answeredAt: performance.now(),
+};
 
-// What the server last sent for each section, before the person ticked or opened anything.
-const sent = new WeakMap();
-const remember = (root) => all("[id]", root).forEach((each) => sent.set(each, each.outerHTML));
-
-async function fetchPage(url, options) {
-  const response = await fetch(url, options).catch(() => null);
-  const lost = !response || response.status === 403;
-  one("#offline").hidden = !lost;
-  if (lost) return null;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  remember(page);
-  return one("main", page) && { page, url: response.url };
+function notify(tone, text) {
+  const notices = one("#notices");
+  for (const old of [...notices.children]) {
+    if (old.textContent === text || (tone !== "elsewhere" && !old.matches(".elsewhere"))) old.remove();
+  }
+  const notice = Object.assign(document.createElement("p"), { className: tone, textContent: text });
+  notices.append(notice);
+  while (notices.children.length > MOST_NOTICES) notices.firstChild.remove();
+  setTimeout(() => notice.remove(), NOTICE_MS[tone]);
+  const inDialog = one("dialog[open] .problem");
+  if (inDialog && tone !== "done") inDialog.textContent = text;
 }
 
-function swap(page, selector) {
+function showSilence(text) {
+  Object.assign(one("#health"), { className: "health bad", textContent: "No answer" });
+  if (text) Object.assign(one("#trouble"), { hidden: false, textContent: text });
+  one("#top").dataset.revision = "";
+}
+
+/** The fresh document, or null if there is none to show. */
+async function fetchView(url, options) {
+  try {
+    const response = await fetch(url, options);
+    const text = await response.text();
+    if (response.status === 403) throw new Error(text);
+    const page = new DOMParser().parseFromString(text, "text/html");
+    if (response.status === 204 || one("main", page)) view.answeredAt = performance.now();
+    else showSilence(`The page's server failed: ${response.status} ${text.slice(0, 200)}`);
+    return one("main", page) && page;
+  } catch {
+    showSilence(NO_SERVER);
+    return null;
+  }
+}
+
+const isOutage = (page) => !one("#trouble", page).hidden;
+
+/** While the service is away, a view stays as it was, under the notice that says so. */
+function draw(page, isHeld = () => false) {
+  const isSameTab = one("main", page).className === one("main").className;
+  morph(one("#trouble"), one("#trouble", page), isHeld);
+  if (isOutage(page) && isSameTab) return showSilence();
   document.title = page.title;
-  if (one("main", page).className !== one("main").className) {
-    one("main").replaceWith(one("main", page));
-  }
-  for (const fresh of all(selector, page)) {
-    const old = document.getElementById(fresh.id);
-    if (!old || sent.get(old) === sent.get(fresh)) continue;
-    const marked = new Set(all("[name=marked]:checked", old).map((mark) => mark.value));
-    const opened = all("details", old).map((details) => details.open);
-    const scrolled = one(".rows", old)?.scrollTop;
-    old.replaceWith(fresh);
-    for (const mark of all("[name=marked]", fresh)) mark.checked = marked.has(mark.value);
-    all("details", fresh).forEach((details, at) => (details.open = opened[at]));
-    one(".rows", fresh)?.scrollTo(0, scrolled);
-  }
-  countMarks();
+  morph(one("#top"), one("#top", page), isHeld);
+  morph(one("main"), one("main", page), isHeld);
+  showDrafts();
+  dispatchEvent(new Event("drawn"));
 }
 
-async function visit(url, options) {
-  const fetched = await fetchPage(url, options);
-  if (!fetched) return;
-  const elsewhere = new URL(fetched.url).pathname !== location.pathname;
-  history[elsewhere ? "pushState" : "replaceState"](null, "", fetched.url);
-  swap(fetched.page, "#top, section[id], #notices");
+/** Go where the person asked. `how` is "push", "replace" or, for Back and Forward, "restore". */
+async function visit(url, how, options) {
+  const turn = ++view.turn;
+  view.awaited++;
+  dispatchEvent(new Event("drawn"));
+  const [before, focused] = [one("#top").dataset.here, document.activeElement];
+  const page = await fetchView(url, options);
+  view.awaited--;
+  const notice = page && one("#notices p", page);
+  if (notice) notify(notice.className, notice.textContent);
+  const isDone = notice?.className === "done";
+  if (isDone) options.whenDone?.();
+  if (page && turn === view.turn) {
+    keepPlace();
+    draw(page);
+    arrive(before, how, focused);
+  }
+  dispatchEvent(new Event("drawn"));
+}
+
+function arrive(before, how, focused) {
+  const here = one("#top").dataset.here;
+  history[how === "push" && here !== before ? "pushState" : "replaceState"](null, "", here);
+  for (const select of all("select[form]")) {
+    select.selectedIndex = Math.max(0, [...select.options].findIndex((each) => each.defaultSelected));
+  }
+  for (const field of all("[data-longest]")) {
+    if (how === "restore" || field !== document.activeElement) field.value = field.defaultValue;
+  }
+  if (how === "restore" && restorePlace()) return;
+  if (how === "push" && here !== before) scrollTo(0, 0);
   revealCurrent();
-}
-
-async function refresh() {
-  if (document.hidden || !getSelection().isCollapsed) return;
-  // Stay on the item in view, even if an older one arrives.
-  const url = new URL(location.href);
-  const item = one("[name=item]")?.value;
-  if (item) url.searchParams.set("item", item);
-  const fetched = await fetchPage(url);
-  const typing = isTyping(document.activeElement);
-  if (fetched) swap(fetched.page, typing ? "[data-live]:not(#item)" : "[data-live]");
+  if (!focused.checkVisibility() && document.activeElement === document.body) focusOpen();
 }
 
 function revealCurrent() {
-  const row = one(".rows [aria-current]");
-  if (!row) return;
-  const rows = row.parentElement;
-  const lowest = row.offsetTop + 2 * row.offsetHeight - rows.clientHeight;
-  rows.scrollTop = Math.max(lowest, Math.min(rows.scrollTop, row.offsetTop - row.offsetHeight));
+  one(".rows [aria-current]")?.scrollIntoView({ block: "nearest" });
 }
 
-function countMarks() {
-  const count = marks().filter((mark) => mark.checked).length;
-  for (const label of all(".marked")) label.textContent = count ? ` ${count}` : "";
+function focusOpen() {
+  const open = [...all(".detail article[tabindex]"), ...all("main a[href]")];
+  open.find((each) => each.checkVisibility())?.focus({ preventScroll: true });
 }
 
-function submit(form, button) {
-  const fields = new URLSearchParams(new FormData(form, button));
-  const action = form.getAttribute("action");
-  if (form.method === "get") return visit(`${action}?${fields}`);
-  return visit(action, { method: "POST", body: fields });
+/** What a refresh leaves alone: selected text, and a panel that it would take from under the hand. */
+function isInUse(live, fresh) {
+  if (live.nodeType === Node.TEXT_NODE) {
+    const selection = getSelection();
+    const isSelected = !selection.isCollapsed && selection.containsNode(live, true);
+    return isSelected && live.parentElement.closest("main") && !live.parentElement.closest(".detail");
+  }
+  if (!live.matches?.("section[id]")) return false;
+  if (one("[data-trouble]", fresh) && !one("[data-trouble]", live) && live.matches(".detail")) {
+    if (live.contains(document.activeElement)) return true;
+  }
+  const dialog = one("dialog[open]", live);
+  return Boolean(dialog && !all("dialog", fresh).some((each) => each.id === dialog.id));
 }
 
-function press(element) {
-  if (!element || element.disabled) return;
-  if (element.href) return visit(element.href);
-  if (element.form && element.type === "submit") return submit(element.form, element);
-  return element.click();
+function changesIn(page) {
+  const [was, now] = [document, page].map(
+    (root) => new Map(all("[data-version]", root).map((each) => [each.id, each])),
+  );
+  const changed = [...now.values()].filter(
+    ({ id, dataset }) =>
+      was.has(id) &&
+      was.get(id).dataset.subject === dataset.subject &&
+      was.get(id).dataset.version !== dataset.version,
+  );
+  const open = changed.find((each) => each.dataset.changed);
+  if (open) return [open.dataset.changed];
+  if (changed.length) return [`“${changed[0].dataset.name}” was changed elsewhere`];
+  if (one("[data-trouble]") || one("[data-trouble]", page) || !one(".rows")) return [];
+
+  const rowsOnlyIn = (these, those) =>
+    [...these.values()].filter((each) => each.dataset.name && !those.has(each.id));
+  const [left, came] = [rowsOnlyIn(was, now), rowsOnlyIn(now, was)];
+  const named = (rows) => (rows[1] ? counted(rows.length, "item") : `“${rows[0].dataset.name}”`);
+  if (one("#queue")) {
+    return [
+      left.length && `Decided elsewhere: ${named(left)}`,
+      came.length && `New in the queue: ${named(came)}`,
+    ].filter(Boolean);
+  }
+  const isSettled = one("#top").dataset.revision;
+  return isSettled && left.length > came.length ? [`Changed elsewhere: ${named(left)} left the list`] : [];
 }
 
-function move(sibling) {
-  const row = one(".rows [aria-current]");
-  return press((row ? row[sibling] : one(".rows li"))?.querySelector("a"));
+let lastNews = "";
+async function refresh() {
+  if (document.hidden || view.awaited) return;
+  const turn = view.turn;
+  const { here, revision } = one("#top").dataset;
+  const signal = AbortSignal.timeout(3 * SILENCE_MS);
+  const page = await fetchView(here, { headers: { "X-Revision": revision }, signal });
+  if (!page || turn !== view.turn) return;
+  const news = isOutage(page) ? [] : changesIn(page);
+  // A panel that is held meets the same change at each refresh.
+  if (`${news}` !== lastNews) news.forEach((text) => notify("elsewhere", text));
+  lastNews = `${news}`;
+  dispatchEvent(new Event("refreshing"));
+  let wasHeld = false;
+  draw(page, (live, fresh) => isInUse(live, fresh) && (wasHeld = true));
+  if (wasHeld) one("#top").dataset.revision = "";
+  dispatchEvent(new Event("refreshed"));
 }
 
-const next = () => move("nextElementSibling");
-const previous = () => move("previousElementSibling");
-const KEYS = {
-  j: next,
-  k: previous,
-  ArrowDown: next,
-  ArrowUp: previous,
-  x: () => press(one("[aria-current] > [name=marked]")),
-  a() {
-    const wanted = marks().some((mark) => !mark.checked);
-    for (const mark of marks()) mark.checked = wanted;
-    countMarks();
-  },
-  f: () => press(one(".filters [aria-current] + a") ?? one(".filters a")),
-  async "/"() {
-    await press(one('[data-key="2"]'));
-    one("[name=q]")?.focus();
-  },
-};
-
-addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (key === "Escape") target.blur();
-  if (event.ctrlKey || event.metaKey || event.altKey || isTyping(target)) return;
-  const bound = () => all("[data-key]").find((each) => each.dataset.key === key);
-  if (!bound() && !Object.hasOwn(KEYS, key) && key !== "o") return;
-  event.preventDefault();
-  if (bound()?.matches("input")) return bound().focus();
-  // A key held down may scroll through the queue, but never decide it.
-  if (event.repeat && KEYS[key] !== next && KEYS[key] !== previous) return;
-  inTurn(KEYS[key] ?? (() => press(bound())));
-});
-
-addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  inTurn(() => visit(link.href));
-});
-
-addEventListener("submit", (event) => {
-  event.preventDefault();
-  const { target: form, submitter } = event;
-  document.activeElement.blur();
-  // A second click, made before the next item was drawn, was not about that item.
-  inTurn(() => (submitter?.isConnected ?? true) && submit(form, submitter));
-});
+function submitQuery(form, how) {
+  const query = new URLSearchParams(new FormData(form));
+  for (const { name, value, dataset } of all("[data-longest]", form)) {
+    query.set(name, value.slice(0, 2 * dataset.longest + 2)); // enough for the server to see the cut
+  }
+  const path = form.getAttribute("action");
+  visit(`${path}?${query}`, path === location.pathname ? how : "push");
+}
 
 let typed;
 addEventListener("input", ({ target }) => {
-  countMarks();
-  if (target.name !== "q") return;
+  if (target.form?.method !== "get") return;
   clearTimeout(typed);
-  typed = setTimeout(() => inTurn(() => target.isConnected && submit(target.form)), TYPING_MS);
+  if (!isField(target)) return submitQuery(target.form, "push");
+  // Going back from an open memory should lead to the query that found it.
+  const how = new URLSearchParams(location.search).has("memory") ? "push" : "replace";
+  typed = setTimeout(() => target.isConnected && submitQuery(target.form, how), TYPING_MS);
 });
 
-addEventListener("popstate", () => location.reload());
+addEventListener("submit", (event) => {
+  if (event.target.method !== "get") return;
+  event.preventDefault();
+  clearTimeout(typed);
+  submitQuery(event.target, "push");
+});
 
-(function keepFresh() {
-  setTimeout(() => inTurn(refresh).then(keepFresh), REFRESH_MS);
-})();
-remember(document);
-revealCurrent();
+addEventListener("click", (event) => {
+  const commander = event.target.closest("[commandfor]");
+  const link = event.target.closest("a[href]");
+  if (commander) {
+    event.preventDefault();
+    const dialog = document.getElementById(commander.getAttribute("commandfor"));
+    if (commander.getAttribute("command") === "close") dialog.close();
+    else if (!view.awaited) openDialog(dialog);
+  } else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+    event.preventDefault();
+    clearTimeout(typed);
+    if (link.matches(".skip")) focusOpen();
+    else visit(link.href, link.closest("#queue .rows") ? "replace" : "push");
+  }
+});
+
+function openDialog(dialog) {
+  one(".problem", dialog)?.replaceChildren();
+  dialog.showModal();
+  const editor = one("textarea", dialog);
+  editor?.setSelectionRange(editor.value.length, editor.value.length);
+}
+
+addEventListener("popstate", () => visit(location.href, "restore"));
+
+function checkSilence() {
+  if (performance.now() - view.answeredAt > SILENCE_MS) showSilence();
+}
+
+addEventListener("visibilitychange", () => {
+  checkSilence();
+  refresh();
+});
+
+addEventListener("DOMContentLoaded", async () => {
+  history.scrollRestoration = "manual";
+  history.replaceState(null, "", one("#top").dataset.here);
+  const notice = one("#notices p");
+  if (notice) notify(notice.className, notice.textContent);
+  showDrafts();
+  if (!restorePlace()) revealCurrent();
+  setInterval(checkSilence, 500);
+  for (;;) {
+    await new Promise((wake) => setTimeout(wake, REFRESH_MS));
+    await refresh().catch(reportError);
+  }
+});
