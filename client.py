@@ -180,16 +180,27 @@ class Client:
         limit: int | None = 50,
     ) -> ListDict:
         """List the memories that pass every filter, most important first. `limit=0` gives all."""
-        found = self.request(
-            "list",
+        pages = self.list_pages(
             kind=kind,
-            project=project_argument(project),
+            project=project,
             event_type=event_type,
             min_importance=min_importance,
             max_importance=max_importance,
             limit=limit,
         )
-        return cast(ListDict, found)
+        return {"memories": [memory for page in pages for memory in page]}
+
+    def list_pages(
+        self, *, project: PathName | None = None, limit: int | None = 50, **filters: Any
+    ) -> Iterator[builtins.list[MemoryDict]]:
+        """Like `list`, a page at a time, so that a large store is never all in memory."""
+        fields = filters | {"project": project_argument(project), "is_paged": True}
+        while True:
+            page = self.request("list", limit=limit, **fields)
+            yield page["memories"]
+            if not page.get("next"):
+                return
+            fields["after"], limit = page["next"], limit and limit - len(page["memories"])
 
     def show(self, id: str) -> ShowDict:
         """One memory, with its chain of events. Four characters of its id are enough."""

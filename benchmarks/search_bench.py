@@ -26,7 +26,8 @@ class CachedModel:
 
     def __init__(self, folder):
         self._model = load(MODEL)
-        path = folder and Path(folder, f"vectors-{self._model.fingerprint}.db")
+        self.fingerprint = self._model.fingerprint
+        path = folder and Path(folder, f"vectors-{self.fingerprint}.db")
         self._db = sqlite3.connect(path or ":memory:", isolation_level=None)
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector)")

@@ -11,9 +11,10 @@ from .requests import Request, StoreQuery, StoreRequest
 from .supervision import PostedStatus
 
 
-class WorkDone(Struct, frozen=True):
+class WorkDone(Struct, frozen=True, omit_defaults=True):
     done: int
     total: int
+    seconds_left: int | None = None
 
 
 class VerdictCounts(Struct, frozen=True):

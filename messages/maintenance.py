@@ -7,11 +7,12 @@ class Expire(StoreRequest[None], frozen=True):
     """Delete whatever is past its retention."""
 
 
-class Import(StoreRequest[dict[str, int]], frozen=True, tag="import"):
-    """Take in the records of the export at `path`, all or none."""
+class Import(StoreRequest[dict[str, int] | None], frozen=True, tag="import"):
+    """Take in some records of the export at `path`. The answer is None until all are in."""
 
     path: str
     cwd: str | None = None  # attached at once, if it is a clone of an imported project
+    is_under_way: bool = False
 
 
 class Reindex(StoreRequest[dict[str, int]], frozen=True, tag="reindex"):

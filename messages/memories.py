@@ -81,13 +81,15 @@ class StoreAdvanced(Struct, frozen=True):
     sequence: int
 
 
-class ListMemories(StoreRequest[dict[str, list[Memory]]], frozen=True, tag="list"):
+class ListMemories(StoreRequest[dict[str, Any]], frozen=True, tag="list"):
     kind: Kind | None = None
     project: str | None = None
     event_type: str | None = None
     min_importance: Limit = 0
     max_importance: Limit = 100
     limit: Limit = 50
+    after: tuple[int, float, int] | None = None  # the `next` of the page before
+    is_paged: bool = False  # answer with one page, and with `next` unless it is the last
 
 
 class ShowMemory(StoreRequest[dict[str, Any]], frozen=True, tag="show"):

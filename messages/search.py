@@ -88,22 +88,6 @@ class Unembedded(Struct, frozen=True):
     text: str
 
 
-class Backlog(Struct, frozen=True):
-    """`revision` is how far the journal has been read. At most `unread` entries follow it."""
-
-    memories: list[Unembedded]
-    revision: int
-    unread: int
-
-
-class MissingVectors(StoreRequest[Backlog], frozen=True):
-    """Memories of these kinds, changed after `revision`, that have no vector by `model`."""
-
-    model: str
-    kinds: tuple[Kind, ...]
-    revision: int
-
-
 class Embedded(Struct, frozen=True):
     memory: int
     revision: int

@@ -1,5 +1,6 @@
 """The embedder owns the one model. It answers queries while its loader clears the backlog."""
 
+from contextlib import closing
 from typing import assert_never
 
 import numpy as np
@@ -32,9 +33,10 @@ async def embedder(inbox: Inbox[EmbedderRequest | StoreAdvanced], ports: Embedde
         else:
             await _serve(mail, loader)
 
-    async with background() as tasks:
-        tasks.start_soon(loader.run)
-        await inbox.serve_concurrently(serve)
+    with closing(loader):
+        async with background() as tasks:
+            tasks.start_soon(loader.run)
+            await inbox.serve_concurrently(serve)
 
 
 async def _serve(request: EmbedderRequest, loader: ModelLoader) -> None:

@@ -1,25 +1,32 @@
 """Loads the model when it is wanted, gives every memory its vectors, and unloads it after."""
 
+import io
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from math import inf
-from typing import Any, get_args
+from typing import Any, TypeVar
 
 import trio
 from msgspec.structs import replace
 
 from ...adapters.model.files import ModelUnavailable
 from ...adapters.model.process import ModelProcess, open_model
+from ...adapters.runtime import Worker
 from ...base.errors import Unavailable
+from ...domain.search.backlog import Backlog
 from ...domain.search.passages import passages_of
 from ...messages.channels import Inbox, Outbox
 from ...messages.health import EmbedderStatus, WorkDone
-from ...messages.memories import Kind
 from ...messages.ports import Ports
-from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
+from ...messages.search import Embedded, SaveVectors, Unembedded
 from ...messages.supervision import Insight
+from ...storage.sqlite.reader import StoreReader
+from ...storage.sqlite.store import Store
 
-# What was said or learned just now should not wait behind a first scan or an import.
-BULK: tuple[Kind, ...] = ("document", "change", "commit", "turn")
-URGENT: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind not in BULK)
+T = TypeVar("T")
+
+BATCH = 32
 FIRST_RETRY, LAST_RETRY = 2.0, 900.0
 RETRY_FOR_A_QUERY = 10.0
 FLOOD, FLOOD_SECONDS = 200, 0.5
@@ -28,7 +35,7 @@ LONGEST_LOAD = 8.0
 
 
 class EmbedderPorts(Ports, frozen=True):
-    memory: Outbox[MissingVectors | SaveVectors]
+    memory: Outbox[SaveVectors]
 
 
 class ModelLoader:
@@ -39,10 +46,10 @@ class ModelLoader:
         self._name = ports.settings.model.name
         self._model: ModelProcess | None = None
         self._fingerprint: str | None = None
-        self._revisions = dict.fromkeys((URGENT, BULK), 0)
+        self._reader, self._worker = StoreReader(ports.home.database), Worker()
+        self._backlog, self._revision = Backlog(), 0
         self._wake = trio.Event()
-        self._newest = 0
-        self._embedded = 0  # since the backlog was last empty
+        self._arrived = 0  # at the last look
         self._has_news = True
         self._is_wanted = True
         self._load_ended = trio.Event()
@@ -79,7 +86,7 @@ class ModelLoader:
         while True:
             try:
                 while not self._is_wanted:
-                    if await self._backlog(peek=True):
+                    if await self._has_work():
                         self._want()
                     else:
                         await self._sleep_until(inf)
@@ -104,49 +111,54 @@ class ModelLoader:
         while True:
             if failure := self._failure:
                 raise failure
-            if memories := await self._backlog():
-                embedded = [await _embed(model, memory) for memory in memories]
-                await self._ports.memory.ask(SaveVectors(model.fingerprint, embedded))
-                self._embedded += len(embedded)
-                self._used_at = trio.current_time()
+            if has_work := await self._has_work():
+                await self._embed_next(model)
             # A query that waited for the load also gets the vectors of what was just remembered.
             self._load_ended.set()
-            if not memories:
+            if not has_work:
                 if trio.current_time() >= self._used_at + idle_seconds:
                     return
                 await self._sleep_until(self._used_at + idle_seconds)
 
-    async def _backlog(self, peek: bool = False) -> list[Unembedded]:
-        """The next memories to embed. After a `peek` they are still the next."""
+    async def _has_work(self) -> bool:
+        """Add what has changed in the store to the backlog."""
+        self._arrived = 0
         while self._has_news and self._fingerprint:
             self._has_news = False
-            for kinds, revision in self._revisions.items():
-                found = await self._ports.memory.ask(
-                    MissingVectors(self._fingerprint, kinds, revision)
-                )
-                if self._is_flooded(found):
-                    self._has_news = True
-                    self._show_backlog(found.unread)
-                    if self._model:
-                        self._load_ended.set()
-                    await trio.sleep(FLOOD_SECONDS)
-                    break
-                if not (peek and found.memories):
-                    self._revisions[kinds] = found.revision
-                if found.memories:
-                    self._has_news = True
-                    self._show_backlog(len(found.memories) + found.unread)
-                    return found.memories
-        self._embedded = 0
-        self._post(embedding=None)
-        return []
+            missing, revision = await self._read(
+                partial(_missing, self._fingerprint, self._revision)
+            )
+            self._backlog.add(missing)
+            self._arrived += len(missing)
+            # A million take seconds to look through, which no query should wait for.
+            if revision > self._revision + FLOOD and not missing and self._model:
+                self._load_ended.set()
+            self._has_news |= revision > self._revision + FLOOD
+            self._revision = revision
+            self._show_backlog()
+        self._show_backlog()
+        return bool(self._backlog)
 
-    def _is_flooded(self, found: Backlog) -> bool:
-        """Whether an import is outrunning the model. Embedding then pauses, to free the CPU."""
-        if found.unread < FLOOD:
-            return False
-        before, self._newest = self._newest, found.revision + found.unread
-        return self._newest - before > FLOOD
+    async def _embed_next(self, model: ModelProcess) -> None:
+        """While an import outruns the model, only what is urgent is embedded, to free the CPU."""
+        began, is_flooded = trio.current_time(), self._arrived > FLOOD
+        seqs = await self._worker.run(partial(self._backlog.next, BATCH, urgent_only=is_flooded))
+        if not seqs:
+            self._load_ended.set()
+            return await trio.sleep(FLOOD_SECONDS)
+        memories, count = await self._read(lambda s: s.vectors.unembedded(model.fingerprint, seqs))
+        if memories:
+            await self._ports.memory.ask(
+                SaveVectors(model.fingerprint, await _embed(model, memories))
+            )
+        self._used_at = trio.current_time()
+        self._backlog.finished(count, self._used_at - began)
+
+    async def _read(self, query: Callable[[Store], T]) -> T:
+        return await self._worker.run(self._reader.read, query)
+
+    def close(self) -> None:
+        self._reader.close()
 
     async def _sleep_until(self, deadline: float) -> None:
         self._inbox.is_busy = False
@@ -163,15 +175,17 @@ class ModelLoader:
         self._post(download=WorkDone(done, total))
         self._load_ended.set()
 
-    def _show_backlog(self, left: int) -> None:
-        self._post(embedding=WorkDone(self._embedded, self._embedded + left))
+    def _show_backlog(self) -> None:
+        backlog = self._backlog
+        progress = WorkDone(backlog.done, backlog.done + len(backlog), backlog.seconds_left())
+        self._post(embedding=progress if backlog else None)
 
     def _post(self, **fields: object) -> None:
         self._inbox.post(replace(self._inbox.last_posted(EmbedderStatus), **fields))
 
     def _note_loaded(self, model: ModelProcess) -> None:
         if model.fingerprint != self._fingerprint:  # also after a failure, which clears it
-            self._revisions = dict.fromkeys(self._revisions, 0)
+            self._backlog, self._revision = Backlog(), 0
         self._model, self._fingerprint, self._failure = model, model.fingerprint, None
         self._has_news, self._used_at = True, trio.current_time()
         self._post(model=self._name, download=None)
@@ -197,6 +211,16 @@ class ModelLoader:
             )
 
 
-async def _embed(model: ModelProcess, memory: Unembedded) -> Embedded:
-    passages = passages_of(memory.text, memory.title)
-    return Embedded(memory.memory, memory.revision, len(passages), await model.embed(passages))
+def _missing(model: str, revision: int, store: Store) -> tuple[list[tuple[int, float, str]], int]:
+    return store.vectors.missing(model, revision)
+
+
+async def _embed(model: ModelProcess, memories: list[Unembedded]) -> list[Embedded]:
+    """All in one request: on a busy machine, each one costs a wait for the CPU."""
+    passages = [passages_of(memory.text, memory.title) for memory in memories]
+    rows = io.BytesIO(vectors := await model.embed(list(chain.from_iterable(passages))))
+    row_bytes = len(vectors) // sum(map(len, passages))
+    return [
+        Embedded(memory.memory, memory.revision, len(own), rows.read(len(own) * row_bytes))
+        for memory, own in zip(memories, passages, strict=True)
+    ]

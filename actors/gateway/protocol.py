@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from ... import __version__
 from ...adapters.runtime import background
@@ -20,7 +21,8 @@ from ...domain.text.parsing import parse_json
 from ...messages.commands import Inject, RequestHeader, Status, client_requests
 from ...messages.forgetting import Forget, Redact
 from ...messages.health import ListInsights
-from ...messages.requests import Request, StoreQuery
+from ...messages.maintenance import Import
+from ...messages.requests import Reply, Request, StoreQuery
 from ...messages.search import Recall
 from ...messages.supervision import CatchUp
 from .connection import ClientGone, Connection
@@ -117,6 +119,10 @@ async def _answer(
                 with suppress(Unavailable):
                     await intake.ports.metacognition.ask(CatchUp())
                 return _ENCODER.encode(await intake.ports.memory.ask(request))
+            case Import():
+                while (added := await intake.ports.memory.ask(request)) is None:
+                    request = replace(request, is_under_way=True, reply=Reply())
+                return _ENCODER.encode(added)
             case Forget() | Redact():
                 await hooks.drain_spool()  # it holds raw payloads
                 return _ENCODER.encode(await intake.ports.eraser.ask(request))

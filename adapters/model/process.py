@@ -122,7 +122,7 @@ class ModelProcess:
         return (await self._questions.ask(Words(words), Words)).words
 
     async def embed(self, texts: list[str]) -> bytes:
-        """A float32 unit row for each text, made at a low priority."""
+        """A float32 unit row for each text."""
         return (await self._bulk.ask(Texts(texts), Rows)).vectors
 
 

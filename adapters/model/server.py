@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from .onnx import Model
 
 HEADER_BYTES = 4
-BULK_NICENESS = 10
 
 
 class Question(Struct, frozen=True, tag=True):
@@ -74,9 +73,7 @@ class _Server:
         self._unrelated = model.embed(UNRELATED)
         self._routine = np.array([model.embed_query(prompt) for prompt in ROUTINE_PROMPTS])
 
-    def serve(self, connection: socket.socket, niceness: int = 0) -> None:
-        if sys.platform == "linux":  # elsewhere it would slow the other thread too
-            os.nice(niceness)
+    def serve(self, connection: socket.socket) -> None:
         try:
             with connection.makefile("rb") as incoming:
                 while header := incoming.read(HEADER_BYTES):
@@ -117,7 +114,7 @@ def main(name: str, *descriptors: str) -> None:
         return
     server = _Server(model)
     questions.sendall(framed(Loaded(model.fingerprint)))
-    threading.Thread(target=server.serve, args=(bulk, BULK_NICENESS)).start()
+    threading.Thread(target=server.serve, args=(bulk,)).start()
     server.serve(questions)
 
 

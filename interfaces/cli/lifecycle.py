@@ -12,7 +12,16 @@ from ...adapters import launch
 from ...base.errors import RiffleError
 from ...client import Client, Json
 from ...config.home import Home
-from .output import age, counted, json_option, print_json, print_table, printable, short_path
+from .output import (
+    age,
+    counted,
+    duration,
+    json_option,
+    print_json,
+    print_table,
+    printable,
+    short_path,
+)
 from .run import folders_named
 
 _STOP_SECONDS = 60
@@ -134,6 +143,8 @@ def _print_status(status: Json) -> None:
     for work in ("download", "scan", "embedding"):
         if progress := status.get(work):
             lines[work] = f"{progress['done']:,} of {progress['total'] or 0:,}"
+            if seconds := progress.get("seconds_left"):
+                lines[work] += f", about {duration(seconds)} left"
     for host, hooks in status.get("hooks", {}).items():
         last = f", last {age(hooks['last_fired'])}" if hooks["last_fired"] else ""
         lines[host] = f"{counted(hooks['fired'], 'hook')}, {hooks['bad']:,} unreadable{last}"

@@ -1,7 +1,9 @@
 """`list` and `show`."""
 
+import json
 import textwrap
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import click
@@ -38,23 +40,26 @@ def list_(as_json: bool, **flags: Any) -> None:
       riffle list --kind failure --project .
       riffle list --min-importance 70
     """
-    found = Client().list(**flags)
+    pages = Client().list_pages(**flags)
+    first = next(pages)  # any error comes before anything is printed
     if as_json:
-        return print_json(found)
-    if not found["memories"]:
+        click.echo('{"memories": [', nl=False)
+        for number, page in enumerate(filter(None, chain([first], pages))):
+            click.echo(", " * bool(number) + json.dumps(page)[1:-1], nl=False)
+        return click.echo("]}")
+    if not first:
         return click.echo('No memories match. `riffle remember "…"` stores one.')
-    print_table(
-        ("id", "kind", "importance", "age", "text"),
-        (
-            (
-                click.style(memory["id"], fg="cyan"),
-                memory["kind"],
-                memory["importance"],
-                age(memory["created_at"]),
-                "(superseded) " * memory["superseded"] + one_line(memory["text"], 200),
-            )
-            for memory in found["memories"]
-        ),
+    for page in filter(None, chain([first], pages)):
+        print_table(("id", "kind", "importance", "age", "text"), map(_row, page))
+
+
+def _row(memory: Json) -> tuple[object, ...]:
+    return (
+        click.style(memory["id"], fg="cyan"),
+        memory["kind"],
+        memory["importance"],
+        age(memory["created_at"]),
+        "(superseded) " * memory["superseded"] + one_line(memory["text"], 200),
     )
 
 

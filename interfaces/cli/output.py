@@ -46,10 +46,13 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def age(time: str) -> str:
     """An RFC 3339 time as "3 days ago"."""
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
-    for unit, span in _AGES.items():
-        if seconds >= span:
-            return f"{counted(int(seconds // span), unit)} ago"
-    return "just now"
+    return f"{duration(seconds)} ago" if seconds >= MINUTE else "just now"
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit of which it has a whole one: "3 days"."""
+    unit = next((unit for unit, span in _AGES.items() if seconds >= span), "second")
+    return counted(int(seconds // _AGES.get(unit, 1)), unit)
 
 
 def short_path(path: str) -> str:

@@ -1,25 +1,20 @@
 """Reading records out of the database, and adding an export's records to it."""
 
 import sqlite3
-from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, get_args, get_origin
 
 import msgspec
 
-from ...base.decoding import escaped
 from ...base.errors import BadInput
-from ...config.home import Home
 from ...domain.text.redaction import redact, redact_data
 from ...messages.events import moment
 from ...messages.projects import Project
 from ..sqlite.database import Database, as_json
 from ..sqlite.memories import digest_of
-from ..sqlite.project_paths import assign_ids
 from ..sqlite.store import Store
-from .records import TABLE_RECORDS, ExportHeader, ProjectRecord, TableRecord
-from .stream import read_records
+from .records import TABLE_RECORDS, ProjectRecord, TableRecord
 
 _FROM_COLUMN: dict[object, Callable[[Any], object]] = {
     datetime: moment,
@@ -46,31 +41,7 @@ def table_records(database: Database) -> Iterator[TableRecord]:
             yield kind(**fields)
 
 
-def import_records(store: Store, home: Home, path: str, now: float) -> dict[str, int]:
-    """Add the export's rows, and count the new ones by kind. Call it in a transaction."""
-    added: Counter[str] = Counter()
-    try:
-        records = read_records(path)
-        header = next(records)
-        assert isinstance(header, ExportHeader)
-        importer = _RowImporter(store, header.home, escaped(home.root))
-        for record in records:
-            if isinstance(record, ProjectRecord):
-                added[record.tag] += importer.add_project(record, now)
-            elif isinstance(record, TableRecord):
-                added[record.tag] += importer.add(record)
-    except OSError as error:
-        raise BadInput(f"the service cannot read {path}: {error.strerror}") from None
-    before = store.memories.count()
-    assign_ids(store, now)  # an export of version 1 names its projects by path
-    for project in importer.projects:
-        store.projects.deduplicate(store.projects.find(project).id)
-    added["memory"] -= before - store.memories.count()
-    store.database.advance()
-    return dict(+added)
-
-
-class _RowImporter:
+class RowImporter:
     """Adds rows unless they are here already or were forgotten here, and redacts them first."""
 
     def __init__(self, store: Store, old_home: str, new_home: str) -> None:
@@ -78,8 +49,7 @@ class _RowImporter:
         self._old_wiki, self._new_wiki = f"{old_home}/brain/", f"{new_home}/brain/"
         # Look for duplicates only among earlier rows: an export may hold two that are alike.
         self._last_own = self._db.value("SELECT max(seq) FROM memories") or 0
-        self._own_events = set(self._db.column("SELECT event FROM memories"))
-        self.projects: list[str] = []
+        self.joined: list[str] = []  # the projects that were here before
         self._forgotten_events: set[str] = set()
 
     def add_project(self, record: ProjectRecord, now: float) -> bool:
@@ -89,9 +59,10 @@ class _RowImporter:
             fields = msgspec.to_builtins(record) | {"is_git": bool(record.is_git)}
             foreign = msgspec.convert(redact_data(fields), Project)
         except msgspec.ValidationError as error:
-            raise BadInput(f"a project cannot be read: {error}; no row was imported") from None
+            raise BadInput(f"a project cannot be read: {error}") from None
         before = projects.load()
-        self.projects.append(id := projects.adopt(foreign, now))
+        if (id := projects.adopt(foreign, now)) in before.projects:
+            self.joined.append(id)
         for seen in foreign.paths:
             projects.attach(seen.path, now)
         return id not in before.projects
@@ -122,7 +93,9 @@ class _RowImporter:
             )
         except sqlite3.IntegrityError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
-                raise BadInput(f"a {kind} cannot be stored: {error}; no row was imported") from None
+                raise BadInput(
+                    f"a {kind} cannot be stored: {error}; what came before it is imported"
+                ) from None
             # The row refers to a memory that was left out.
             if kind == "proposal_memory":
                 self._store.proposals.withdraw(row["proposal"])
@@ -146,7 +119,12 @@ class _RowImporter:
         if row["kind"] == "note" and row["path"]:
             row["path"] = row["path"].replace(self._old_wiki, self._new_wiki, 1)
         if row["kind"] not in ("note", "document"):
-            return not (row["event"] and row["event"] in self._own_events)
+            return not self._db.value(
+                """SELECT 1 FROM events CROSS JOIN memories ON memories.id = memory
+                   WHERE events.id = ?1 AND event = ?1 AND memories.seq <= ?2""",
+                row["event"],
+                self._last_own,
+            )
         duplicate = self._db.value(
             "SELECT id FROM memories WHERE path = ? AND text = ? AND seq <= ? "
             "AND (kind = 'note' OR +project IS ?)",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict, Unpack
 
 import msgspec
+from msgspec.structs import replace
 
 from ...base.errors import BadInput
 from ...domain.learning.trust import starting_confidence
@@ -29,6 +30,7 @@ from .handlers import Transaction, handles
 _FIELDS = Memory.__struct_fields__[:-1]
 _SELECT = f"SELECT seq, {', '.join(_FIELDS)} FROM memories"
 _SHORTEST_PREFIX = 4
+_PAGE = 1000
 
 # These come back by themselves, under a new event id, at the next scan.
 _FOUND_AGAIN: tuple[Kind, ...] = ("document", "change", "commit", "note")
@@ -192,9 +194,10 @@ class Memories:
     def listing(self, wanted: ListMemories) -> list[Memory]:
         """Most important first, then newest."""
         found = self._read(
-            """WHERE importance BETWEEN ?1 AND ?2 AND (?3 IS NULL OR kind = ?3)
+            """WHERE importance >= ?1 AND +importance <= ?2 AND (?3 IS NULL OR kind = ?3)
                  AND (?4 IS NULL OR project = ?4)
                  AND (?5 IS NULL OR ?5 = (SELECT type FROM events WHERE id = memories.event))
+                 AND (importance, created_at, seq) < (?7, ?8, ?9)
                ORDER BY importance DESC, created_at DESC, seq DESC LIMIT ?6""",
             wanted.min_importance,
             wanted.max_importance,
@@ -202,8 +205,17 @@ class Memories:
             wanted.project,
             wanted.event_type,
             wanted.limit or -1,
+            *(wanted.after or (wanted.max_importance + 1, 0, 0)),
         )
         return list(found.values())
+
+    def page(self, wanted: ListMemories) -> tuple[list[Memory], tuple[int, float, int] | None]:
+        """The start of the listing, and where to go on from if there may be more."""
+        found = self.listing(replace(wanted, limit=min(wanted.limit or _PAGE, _PAGE)))
+        if len(found) < _PAGE or wanted.limit == _PAGE:
+            return found, None
+        place = "SELECT importance, created_at, seq FROM memories WHERE id = ?"
+        return found, self._db.execute(place, (found[-1].id,)).fetchone()
 
     def related_from(self, memory: str) -> list[dict[str, str]]:
         rows = self._db.execute("SELECT type, source FROM relations WHERE target = ?", (memory,))
@@ -271,7 +283,9 @@ class Memories:
 
 
 @handles(ListMemories)
-def _list(tx: Transaction, request: ListMemories) -> dict[str, list[Memory]]:
+def _list(tx: Transaction, request: ListMemories) -> dict[str, Any]:
+    if request.is_paged:
+        return dict(zip(("memories", "next"), tx.store.memories.page(request), strict=True))
     return {"memories": tx.store.memories.listing(request)}
 
 

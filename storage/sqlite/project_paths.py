@@ -1,6 +1,7 @@
 """Gives ids to projects that are named by a path, as in a store or an export of version 1."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 
 from msgspec.structs import replace
@@ -21,17 +22,22 @@ _PENDING = "projects.are_paths"
 def upgrade_projects(store: Store, now: float) -> None:
     """Finish the migration from version 1, if it is not finished."""
     if store.marks.get(_PENDING, False):
-        assign_ids(store, now)
+        for _ in assign_ids(store, now):
+            pass
         store.marks.set(_PENDING, False)
 
 
-def assign_ids(store: Store, now: float) -> None:
-    """Replace each path in a `project` column by an id, and join what is one project."""
+def assign_ids(store: Store, now: float) -> Iterator[None]:
+    """Replace each path in a `project` column by an id, and join what is one project.
+
+    It yields wherever its transaction may be committed.
+    """
     store.database.flush()
     query = "SELECT DISTINCT project FROM {} WHERE project GLOB '/*'"
-    paths = {
-        p for table in store.projects.tables() for p in store.database.column(query.format(table))
-    }
+    paths: set[str] = set()
+    for table in store.projects.tables():
+        paths.update(store.database.column(query.format(table)))
+        yield
     checkouts = {path: _checkout_of(store, path) for path in sorted(paths)}
     started_in = {p: _started_in(store, p) for p, one in checkouts.items() if not one.is_git}
     ids: dict[str, str] = {}
@@ -40,12 +46,14 @@ def assign_ids(store: Store, now: float) -> None:
         if not started_in.get(path):
             ids[path] = _register(store, path, checkouts[path], now)
             _move(store, path, ids[path])
+            yield
     for path, start in started_in.items():  # in order, so a parent has its id by now
         if start:
             ids[path] = store.projects.find(ids[start]).id
             _move(store, path, ids[path])
     for project in {store.projects.find(id).id for id in ids.values()}:
         store.projects.deduplicate(project)
+        yield
 
 
 def _checkout_of(store: Store, path: str) -> Checkout:

@@ -1,5 +1,7 @@
 """Judges stored sentences by today's patterns: on upgrade, on import, and for `relearn`."""
 
+from collections.abc import Iterator
+
 from ...domain.rules import parsing
 from ...domain.rules.own_words import comparable, typed_words
 from ...messages.events import Prompt, moment
@@ -9,6 +11,7 @@ from .rulings import ORIGINS, make_rule, record_said
 from .store import Store
 
 _VERSION = "rules.version"
+_JUDGED_AT_ONCE = 256
 
 
 def bring_up_to_date(store: Store, now: float) -> None:
@@ -18,19 +21,16 @@ def bring_up_to_date(store: Store, now: float) -> None:
         store.recurrence.claims.index_words_again()
         store.rules.parse_again(every=True)
         if version == 0:
-            judge_stored(store, now)
+            keep_prompts(store)
+            for _ in judge_sentences(store, now):
+                pass
         store.marks.set(_VERSION, parsing.VERSION)
 
 
-def judge_stored(store: Store, now: float, after: int = 0) -> None:
-    """Make rules of the memories after seq `after` that version 1 told as rules.
-
-    What a person remembered or approved stays in force. A sentence from a prompt is read again
-    within that prompt, and is unconfirmed unless it is certain there.
-    """
+def keep_prompts(store: Store) -> None:
+    """Keep the person's words from the events of version 1, which kept them nowhere else."""
     db = store.database
     db.flush()
-    store.rules.parse_again()
     prompts = db.execute(
         """SELECT id, project, session, at, json_extract(payload, '$.text') FROM events
            WHERE type = 'prompt' AND payload IS NOT NULL AND verdict != 'rejected'
@@ -39,15 +39,35 @@ def judge_stored(store: Store, now: float, after: int = 0) -> None:
     for id, project, session, at, text in prompts.fetchall():
         prompt = Prompt(id=id, project=project, session=session, at=moment(at), text="")
         store.passages.add(prompt, typed_words(text or ""))
-    rows = db.execute(
+
+
+def judge_sentences(store: Store, now: float, after: int = 0) -> Iterator[None]:
+    """Make rules of the memories after seq `after` that version 1 told as rules.
+
+    What a person remembered or approved stays in force. A sentence from a prompt is read again
+    within that prompt, and is unconfirmed unless it is certain there. It yields wherever its
+    transaction may be committed.
+    """
+    store.database.flush()
+    store.rules.parse_again()
+    for start in range(
+        after, store.database.value("SELECT max(seq) FROM memories") or 0, _JUDGED_AT_ONCE
+    ):
+        _judge(store, now, start)
+        yield
+
+
+def _judge(store: Store, now: float, after: int) -> None:
+    rows = store.database.execute(
         """SELECT memories.id, kind, text, source, created_at, approved,
                   CASE WHEN type = 'prompt' THEN json_extract(payload, '$.text') END
            FROM memories LEFT JOIN events ON events.id = event
-           WHERE memories.seq > ? AND kind IN ('statement', 'correction') AND length(text) <= 800
+           WHERE memories.seq > ?1 AND memories.seq <= ?1 + ?2
+             AND kind IN ('statement', 'correction') AND length(text) <= 800
              AND source IN ('user', 'agent', 'hook')
              AND memories.id NOT IN (SELECT memory FROM rules)
            ORDER BY created_at, memories.seq""",
-        (after,),
+        (after, _JUDGED_AT_ONCE),
     )
     for memory, kind, text, source, said_at, is_approved, prompt in rows.fetchall():
         parsed = parsing.parse_rule(text)

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...domain.search.partition import StoredVectors
-from ...messages.search import Backlog, Embedded, MissingVectors, SaveVectors, Unembedded
+from ...messages.search import Embedded, SaveVectors, Unembedded
+from . import search as searchable
 from .database import Database, as_json
 from .handlers import Transaction, handles
 
-BACKLOG_MEMORIES = 32
-BACKLOG_CHARACTERS = 16_000
+_CHANGES_AT_ONCE = 20_000
+_BATCH_CHARACTERS = 8000
 _LAST = 2**63 - 1
 
 
@@ -28,30 +29,47 @@ class Vectors:
         )
         return model
 
-    def missing(self, wanted: MissingVectors) -> Backlog:
-        newest = self._db.value("SELECT max(revision) FROM journal") or 0
+    def missing(self, model: str, revision: int) -> tuple[list[tuple[int, float, str]], int]:
+        """The seq, time and kind of the next changed memories that lack the model's vectors.
+
+        With them comes the revision to go on from, which is `revision` once all are read.
+        """
+        until = min(revision + _CHANGES_AT_ONCE, searchable.revision(self._db))
+        found = self._db.value(
+            """SELECT json_group_array(json_array(seq, created_at, kind))
+               FROM journal CROSS JOIN memories ON seq = journal.memory
+               WHERE revision > ? AND revision <= ? AND NOT EXISTS (
+                   SELECT 1 FROM vectors WHERE memory = journal.memory AND model = ?)""",
+            revision,
+            until,
+            model,
+        )
+        return json.loads(found), until
+
+    def unembedded(self, model: str, seqs: Sequence[int]) -> tuple[list[Unembedded], int]:
+        """Enough of these memories for one batch, and how many of `seqs` that deals with."""
         rows = self._db.execute(
-            """SELECT seq, revision, title, text FROM journal CROSS JOIN memories ON seq = memory
-               WHERE revision > ? AND kind IN (SELECT value FROM json_each(?))
-                 AND NOT EXISTS (SELECT 1 FROM vectors WHERE memory = seq AND model = ?)
-               ORDER BY revision""",
-            (wanted.revision, json.dumps(wanted.kinds), wanted.model),
+            """SELECT key, seq, revision, title, text FROM json_each(?)
+               CROSS JOIN memories ON seq = value CROSS JOIN journal ON journal.memory = seq
+               WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE memory = seq AND model = ?)""",
+            (as_json(seqs), model),
         )
         found: list[Unembedded] = []
         characters = 0
-        for row in rows:
-            found.append(last := Unembedded(*row))
-            characters += len(last.text)
-            if len(found) == BACKLOG_MEMORIES or characters > BACKLOG_CHARACTERS:
+        for place, *row in rows:
+            found.append(Unembedded(*row))
+            if (characters := characters + len(found[-1].text)) > _BATCH_CHARACTERS:
                 rows.close()
-                return Backlog(found, last.revision, newest - last.revision)
-        return Backlog(found, newest, 0)
+                return found, place + 1
+        return found, len(seqs)
 
     def save(self, model: str, memories: Sequence[Embedded]) -> None:
         """A memory that changed since it was read is skipped, and so is found missing again."""
-        current = self._db.column(
-            "SELECT memory FROM journal WHERE revision IN (SELECT value FROM json_each(?))",
-            json.dumps([each.revision for each in memories]),
+        current = set(
+            self._db.column(
+                "SELECT memory FROM journal WHERE revision IN (SELECT value FROM json_each(?))",
+                json.dumps([each.revision for each in memories]),
+            )
         )
         saved = [each for each in memories if each.memory in current]
         self._db.executemany(
@@ -116,11 +134,6 @@ def _mean(data: bytes, passages: int) -> NDArray[np.float32]:
         rows = vector.reshape(passages, -1)
         vector = (rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)).sum(axis=0)
     return vector / np.float32(max(math.sqrt(vector @ vector), 1e-9))
-
-
-@handles(MissingVectors)
-def _missing(tx: Transaction, request: MissingVectors) -> Backlog:
-    return tx.store.vectors.missing(request)
 
 
 @handles(SaveVectors)

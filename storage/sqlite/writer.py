@@ -16,15 +16,15 @@ from ...messages.pipeline import InvalidInput, Judged
 from ...messages.projects import ProjectMap
 from ...messages.supervision import Insight
 from ..database_files import OpenFiles, last_stored_in
-from ..export.tables import import_records
+from ..export.importing import Steps, import_steps, take_step
 from . import wiping
 from .activity import add_activity
 from .attention import switch_recurrence
 from .database import Outage, open_for_writing
-from .handlers import Transaction, handle, handles
+from .handlers import Transaction, handle
 from .intake import record_events
 from .project_paths import upgrade_projects
-from .rejudging import bring_up_to_date, judge_stored
+from .rejudging import bring_up_to_date
 from .store import Store
 
 _NOISE_SAVED_EVERY_SECONDS = 5
@@ -54,6 +54,7 @@ class StoreWriter:
         self._advances: int | None = None
         self._unsaved: tuple[MinuteCounts, ...] = ()
         self._saved_at = 0.0
+        self._imports: dict[str, Steps] = {}
 
     def open(self, now: float) -> None:
         if not self._is_open:
@@ -87,6 +88,8 @@ class StoreWriter:
         return outcomes
 
     def serve(self, message: object, now: float) -> object:
+        if isinstance(message, Import):
+            return self._import_some(message, now)
         with self._transaction(now, durable=getattr(message, "is_durable", True)) as tx:
             answer = handle(tx, message)
         if isinstance(message, Expire):
@@ -121,7 +124,19 @@ class StoreWriter:
         before, self._advances = self._advances, self._store.database.advances
         return CommitSummary(self._memories, self._newest_step, added, before != self._advances)
 
+    def _import_some(self, request: Import, now: float) -> dict[str, int] | None:
+        """After a step that failed it starts over, which is safe: twice is the same as once."""
+        steps = self._imports.pop(request.path, None)
+        with self._transaction(now) as tx:
+            if steps is None or not request.is_under_way:
+                steps = import_steps(tx.store, self._home, request, now)
+            added = take_step(steps)
+        if added is None:
+            self._imports[request.path] = steps
+        return added
+
     def _connect(self) -> None:
+        self._imports.clear()  # they hold the old connection
         database = open_for_writing(self._home.database)
         self._stored = last_stored_in(database)  # the first read makes the log and its index
         self._store, self._files, self._is_open = Store(database), OpenFiles(self._home), True
@@ -148,13 +163,3 @@ class StoreWriter:
                 projects, stored = self._store.projects.load(), last_stored_in(self._store.database)
             self._stored = stored
         self.projects = projects
-
-
-@handles(Import)
-def _import(tx: Transaction, request: Import) -> dict[str, int]:
-    newest = tx.store.recurrence.claims.last_seq()
-    added = import_records(tx.store, tx.home, request.path, tx.now)
-    judge_stored(tx.store, tx.now, after=newest)
-    if request.cwd:
-        tx.store.projects.attach(request.cwd, tx.now)
-    return added

@@ -1,12 +1,14 @@
 """Recall with the real model, through the whole service."""
 
 import json
+import random
 import subprocess
 
 import pytest
 import trio
 
 from riffle.adapters.model.files import locate
+from riffle.adapters.model.process import ModelProcess
 from riffle.domain.search import candidates
 from riffle.testing import open_service
 
@@ -165,3 +167,48 @@ async def test_the_first_query_after_a_start_finds_what_was_just_remembered(
         await service.remember(DEPLOYS)
     async with open_service(riffle_home, {"model": {"name": model_name}}) as service:
         assert await texts(service, SHIPPING) == [DEPLOYS]
+
+
+async def test_vectors_come_newest_first_after_statements_and_status_counts_them(
+    autojump_clock, riffle_home, model_name, monkeypatch
+):
+    embedded, embed = [], ModelProcess.embed
+
+    async def slowly(self, texts):
+        await trio.sleep(10)
+        embedded.extend(texts)
+        return await embed(self, texts)
+
+    monkeypatch.setattr(ModelProcess, "embed", slowly)
+    years = random.Random(0).sample(range(1971, 2021), 50)
+    async with open_service(riffle_home) as service:
+        await service.inject(
+            {"type": "statement", "text": DEPLOYS, "at": "1970-06-01T00:00:00Z"},
+            *({"type": "turn", "text": f"{n}", "at": f"{n}-01-01T00:00:00Z"} for n in years),
+        )
+    async with open_service(riffle_home, {"model": {"name": model_name}}) as service:
+        await trio.sleep(15)
+        assert (await service.status())["embedding"] == {"done": 32, "total": 51, "seconds_left": 6}
+        assert (await service.status(wait=True))["embedding"] is None
+    assert embedded == [DEPLOYS, *map(str, sorted(years, reverse=True))]
+
+
+async def test_a_routine_prompt_gets_no_passage_but_one_about_its_subject_does(
+    autojump_clock, riffle_home, model_name, home, hook
+):
+    notes = {
+        "tests.md": "# Run the tests in Docker\n\nTo run the tests on Fedora, use a container.",
+        "vacuum.md": "# VACUUM\n\nSQLite needs twice the database's size in disk space to vacuum.",
+    }
+    async with open_service(riffle_home, {"model": {"name": model_name}}) as service:
+        for name, text in notes.items():
+            (home / name).write_text(text)
+            await service.inject({"type": "file_changed", "path": str(home / name)})
+        await service.status(wait=True)
+
+        async def told(prompt):
+            return str(await hook(service, "UserPromptSubmit", prompt=prompt, session_id=prompt))
+
+        assert await texts(service, "run the tests") == [notes["tests.md"]]
+        assert "Fedora" not in await told("run the tests")
+        assert "twice" in await told("sqlite ran out of disk space during a vacuum")
