@@ -30,6 +30,7 @@ BENCHMARKS = [
     "recurrence",
     "learning",
     "triage",
+    "page",
     "chaos",
     "soak",
     "refusals",

@@ -4,13 +4,11 @@ import random
 import shutil
 import statistics
 import subprocess
-import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
-from urllib.request import urlopen
 
 from playwright.sync_api import sync_playwright
 
@@ -20,9 +18,9 @@ METHOD = """
     The store holds {memories:,} made-up memories, nine in ten of them in one project, with
     {sessions:,} sessions that each met a failure, 200 rules and 200 items in the queue. There is no
     model. Each view is opened {runs} times in Chromium, and timed from the request to the end of
-    its `load` event. "Server" is the request alone. The baseline opens the page's own icon from the
-    same server, which is what the browser costs with nothing to show. A refresh is what an open,
-    unchanged view asks for every 1.5 s.
+    its `load` event. "CPU" is what the service and the page's server spend on it. The baseline
+    opens the page's own icon from the same server, which is what the browser costs with nothing to
+    show. A refresh is what an open, unchanged view asks for every 1.5 s.
 """
 RUNS = 9
 WORDS = """
@@ -64,10 +62,10 @@ def measure(options):
         memory = made.client.list(kind="failure", limit=1)["memories"][0]["id"]
         with serving(made) as url, browser() as chromium:
             page = chromium.new_page(viewport={"width": 1280, "height": 800})
-            views = _views(url, memory, memories)
-            rows = [[name, *_milliseconds(page, address)] for name, address in views.items()]
-            bare = _milliseconds(page, url("/static/riffle.svg"))[0]
-            idle = _idle_share(page, views["Memories"], pid, url.pid)
+            views, pids = _views(url, memory, memories), (pid, url.pid)
+            rows = [[name, *_milliseconds(page, address, pids)] for name, address in views.items()]
+            bare = _milliseconds(page, url("/static/riffle.svg"), pids)[0]
+            idle = _idle_share(page, views["Memories"], pids)
     slowest = max(rows, key=lambda row: row[1])
     figures = [
         Figure(
@@ -79,7 +77,7 @@ def measure(options):
         ),
         Figure("Refreshing an unchanged view, in the service and the server", idle, "% of a core"),
     ]
-    table = Table("Milliseconds", ["View", "Loaded, median", "Loaded, most", "Server"], rows)
+    table = Table("Milliseconds", ["View", "Loaded, median", "Loaded, most", "CPU"], rows)
     method = METHOD.format(memories=memories, sessions=memories // 50, runs=RUNS)
     return Report("The page", method, figures, [table])
 
@@ -109,20 +107,20 @@ def _views(url, memory, memories):
     }
 
 
-def _milliseconds(page, address):
+def _milliseconds(page, address, pids):
     loaded, served = [], []
     for _ in range(RUNS):
         page.goto("about:blank")
-        start = time.perf_counter()
-        with urlopen(address) as response:
-            assert b"data-trouble" not in response.read(), address
-        served.append((time.perf_counter() - start) * 1000)
-        page.goto(address)
+        before = sum(map(cpu_seconds, pids))
+        response = page.goto(address)
+        served.append((sum(map(cpu_seconds, pids)) - before) * 1000)
+        assert response.status == 200, address
+        assert not page.locator("[data-trouble]").count(), address
         loaded.append(page.evaluate("performance.getEntriesByType('navigation')[0].duration"))
     return statistics.median(loaded), max(loaded), statistics.median(served)
 
 
-def _idle_share(page, address, *pids, seconds=15):
+def _idle_share(page, address, pids, seconds=15):
     page.goto(address)
     before = sum(map(cpu_seconds, pids))
     page.wait_for_timeout(seconds * 1000)
