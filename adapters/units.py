@@ -39,10 +39,14 @@ def unit_for(program: Program, platform: str = sys.platform) -> Unit:
     return _launchd_agent(program) if platform == "darwin" else _systemd_unit(program)
 
 
+def is_run_by_launchd() -> bool:
+    return os.environ.get("XPC_SERVICE_NAME") == _LAUNCHD_LABEL
+
+
 def install(unit: Unit, make_way: Callable[[], object]) -> None:
     """Write and start `unit`. If the system refuses, the file goes back to what it was.
 
-    `stop_running` stops a service that was started by hand, once the system is known to answer.
+    `make_way` stops a service that was started by hand, once the system is known to answer.
     """
     previous = unit.path.read_bytes() if unit.path.exists() else None
     if previous is not None:

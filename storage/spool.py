@@ -10,6 +10,7 @@ import os
 import time
 
 from ..base.permissions import private
+from ..base.syncing import flush
 from ..config import limits
 
 _SUFFIX = ".hook1"
@@ -37,11 +38,11 @@ class Spool:
             with open(path + _UNFINISHED, "xb", opener=private) as file:
                 file.write(request)
                 file.flush()
-                os.fsync(file.fileno())
+                flush(file.fileno())
             os.rename(path + _UNFINISHED, path + _SUFFIX)
             folder = os.open(self._folder, os.O_RDONLY)
             try:
-                os.fsync(folder)
+                flush(folder)
             finally:
                 os.close(folder)
         except OSError:

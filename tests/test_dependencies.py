@@ -29,6 +29,7 @@ def test_the_declared_dependencies_are_exactly_those_that_the_source_imports():
         normalised(installed.get(module, [module])[0])
         for module in set(imported_modules()) - sys.stdlib_module_names - {"compression"}  # 3.14
     }
+    used.add("socksio")  # the hub's HTTP client imports it, behind a SOCKS proxy
     extras = PROJECT["project"]["optional-dependencies"]
     optional = [each for name in extras.keys() - {"test", "dev", "fuzz"} for each in extras[name]]
     assert used == set(map(normalised, PROJECT["project"]["dependencies"] + optional))

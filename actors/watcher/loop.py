@@ -134,10 +134,13 @@ class WatchLoop:
             self._inbox.degrade(insights.roots_missing(missing))
         else:
             self._inbox.recover()
-        budget = [insights.budget_spent(watched, settings.max_directories)] if polled else []
+        remote = scanner.notifier.remote - tree.unreadable
+        polling = [insights.remote_mount(min(remote))] if remote else []
+        if polled > len(remote):
+            polling.append(insights.budget_spent(watched, settings.max_directories))
         excluded = map(insights.root_excluded, sorted(tree.excluded_roots & tree.scope.roots))
         git = (one for path, one in reporter.git_errors.items() if path in tree.repositories)
-        await self._report_insights([*excluded, *budget, *dict.fromkeys(git)])
+        await self._report_insights([*excluded, *polling, *dict.fromkeys(git)])
 
     async def _report_insights(self, current: list[Insight]) -> None:
         before, self._insights = self._insights, current

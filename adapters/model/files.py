@@ -14,6 +14,8 @@ LENGTH = "sentence_bert_config.json"
 # Quantised weights come first: they are a quarter of the size and about twice as fast.
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 HUB_SECONDS = 15
+# So that a change on the hub cannot change what the default model's vectors mean.
+REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 class ModelUnavailable(Exception):
@@ -33,9 +35,9 @@ def locate(name: str, progress: Progress | None = None) -> Path:
         raise
     except Exception as error:  # the hub client raises its HTTP library's errors beside its own
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelUnavailable(
-            f"cannot download {name} ({cause}); check the network and model.name"
-        ) from error
+        is_mismatch = isinstance(error, ImportError | TypeError | AttributeError)
+        remedy = "install Riffle again" if is_mismatch else "check the network and model.name"
+        raise ModelUnavailable(f"cannot download {name} ({cause}); {remedy}") from error
 
 
 def is_here(name: str) -> bool:
@@ -65,7 +67,7 @@ def _choose_weights(model: str, files: Container[str]) -> str:
 def _cached(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    tokenizer = try_to_load_from_cache(name, TOKENIZER)
+    tokenizer = try_to_load_from_cache(name, TOKENIZER, revision=REVISIONS.get(name))
     if not isinstance(tokenizer, str):
         return None
     folder = Path(tokenizer).parent
@@ -87,10 +89,12 @@ def _download(name: str, progress: Progress | None) -> Path:
             if progress and file.startswith(weights):
                 progress(int(self.n), int(self.total or 0))
 
-    files = [file.rfilename for file in model_info(name, timeout=HUB_SECONDS).siblings or ()]
+    revision = REVISIONS.get(name)
+    listing = model_info(name, revision=revision, timeout=HUB_SECONDS)
+    files = [file.rfilename for file in listing.siblings or ()]
     weights = _choose_weights(name, files)
     # The weights go last, so that a model that looks cached is whole.
     for file in (TOKENIZER, POOLING, PROMPTS, LENGTH, f"{weights}_data", weights):
         if file in files:
-            path = hf_hub_download(name, file, tqdm_class=Reporting)
+            path = hf_hub_download(name, file, revision=revision, tqdm_class=Reporting)
     return Path(path.removesuffix(weights))

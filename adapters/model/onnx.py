@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import platform
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,11 @@ POOLINGS: dict[str, Callable[[Vectors], Any]] = {
 
 def load(name: str, progress: Progress | None = None) -> "Model":
     """The model with this Hugging Face id, or in this folder. Raises `ModelUnavailable`."""
+    if not find_spec("onnxruntime"):
+        raise ModelUnavailable(
+            f"ONNX Runtime is not installed for Python {platform.python_version()}; add it with "
+            "`pipx inject riffle-memory onnxruntime`, or install Riffle on Python 3.14"
+        )
     folder = locate(name, progress)
     weights = weights_in(folder)
     try:

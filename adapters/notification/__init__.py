@@ -10,8 +10,10 @@ import trio
 
 from ..runtime import Worker
 from .backend import Activity, Backend
+from .mounts import RemoteMounts
 
 BackendName = Literal["auto", "inotify", "watchfiles", "poll"]
+HAS_FSEVENTS = sys.platform == "darwin"
 _SAVE_SECONDS = 0.1  # for an editor to finish, so that half a save is never read
 
 
@@ -21,7 +23,9 @@ class Notifier:
     def __init__(self, name: BackendName, budget: int) -> None:
         self._backend = _open_backend(name)
         self._budget = budget
+        self._mounts = RemoteMounts() if name == "auto" else None
         self.polled: set[str] = set()
+        self.remote: set[str] = set()  # those that are polled because of their mount
 
     @property
     def watched(self) -> int:
@@ -36,6 +40,12 @@ class Notifier:
         return self.polled
 
     def watch(self, directory: str) -> None:
+        if self._mounts and self._mounts.hold(directory):
+            self.unwatch(directory)
+            self.remote.add(directory)
+            self.polled.add(directory)
+            return
+        self.remote.discard(directory)
         backend = self._backend
         fits = backend is not None and (self.watched < self._budget or directory in backend.watched)
         if backend and fits and backend.watch(directory):
@@ -45,6 +55,7 @@ class Notifier:
 
     def unwatch(self, directory: str) -> None:
         self.polled.discard(directory)
+        self.remote.discard(directory)
         if self._backend:
             self._backend.unwatch(directory)
 
@@ -105,5 +116,6 @@ def _open_backend(name: BackendName) -> Backend | None:
         except OSError:  # the kernel limits instances as well as watches
             return None
     from .portable import Portable
+    from .recursive import Recursive
 
-    return Portable()
+    return Recursive() if HAS_FSEVENTS else Portable()

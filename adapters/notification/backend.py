@@ -15,7 +15,7 @@ class Activity:
 
 
 class Backend(Protocol):
-    """Watches single directories, never trees: that is what makes pruning real.
+    """Reports on single directories, never trees: that is what makes pruning real.
 
     One task drives a back end. All but `wait` may block, and belong in a thread.
     """

@@ -1,12 +1,12 @@
 """Notification through watchfiles, on any platform.
 
-Its recursive mode watches every directory whatever the filter says, so it is given the pruned
+Except on macOS, its recursive mode costs a watch for every directory, so it is given the pruned
 list instead. That list is fixed once given: to change it is to build a new watcher.
 """
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import trio
 from watchfiles import Change
@@ -27,6 +27,7 @@ class Portable:
     """The back end on watchfiles, which rebuilds its watcher when the directories change."""
 
     reports_losses = False
+    is_recursive = False
 
     def __init__(self) -> None:
         self._wanted: dict[str, None] = {}  # in the order asked, so the deepest are refused first
@@ -54,15 +55,16 @@ class Portable:
         self._wanted.pop(directory, None)
 
     def apply(self) -> None:
-        if self._covered == self._wanted.keys() and not self._orphaned:
+        if self._covered == set(self._targets()) and not self._orphaned:
             return
         # The new watcher starts before the old one stops, or writes in between would be lost.
         orphaned, self._orphaned = self._orphaned, set()
         watcher = self._build_watcher()
         self._collect(step_ms=10, timeout_ms=1)
-        self._activity.stale |= self._wanted.keys() - (self._covered - orphaned)
+        unbroken = set() if self.is_recursive else self._covered - orphaned
+        self._activity.stale |= self._wanted.keys() - unbroken
         self.close()
-        self._watcher, self._covered = watcher, set(self._wanted)
+        self._watcher, self._covered = watcher, set(self._targets())
 
     async def wait(self) -> None:
         if self._watcher is None and not self._has_activity():
@@ -79,12 +81,19 @@ class Portable:
             self._watcher.close()
         self._watcher, self._covered = None, set()
 
+    def _targets(self) -> list[str]:
+        """The directories that the watcher is given."""
+        return list(self._wanted)
+
+    def _relevant(self, changes: Iterable[tuple[int, str]]) -> Iterable[tuple[int, str]]:
+        return changes
+
     def _build_watcher(self) -> RustNotify | None:
         """One bad directory fails the whole list, and the error does not say which."""
         failures = 0
         while self._wanted:
             try:
-                return RustNotify(list(self._wanted), False, False, 0, False, False)
+                return RustNotify(self._targets(), False, False, 0, self.is_recursive, False)
             except (OSError, WatchfilesRustInternalError) as error:
                 unwatchable = [
                     directory for directory in self._wanted if not _can_be_watched(directory)
@@ -126,11 +135,12 @@ class Portable:
             return
         if isinstance(changes, str):
             changes = set()
-        for change, path in changes:
+        relevant = list(self._relevant(changes))
+        for change, path in relevant:
             self._activity.paths.add(path)
             if change != Change.modified and path in self._covered:
                 self._orphaned.add(path)
-        self._unswept += len(changes)
+        self._unswept += len(changes if len(changes) >= _BURST else relevant)
         pause = max(_SWEEP_SECONDS, len(self._wanted) * _SWEEP_SECONDS_PER_DIRECTORY)
         is_due = time.monotonic() > self._swept + pause
         if self._unswept and (is_due or (self._unswept >= _BURST and not changes)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ahocorasick_rs import AhoCorasick
+from ...base.accelerators import SubstringFinder
 
 _SHORTEST_MARK = 12  # anything shorter turns up inside unrelated lines
 _MOST_MARKS = 20_000
@@ -15,7 +15,7 @@ class KnownErrorLines:
     def __init__(self) -> None:
         self._marks: dict[str, None] = {}
         self._waiting: list[str] = []
-        self._automaton = AhoCorasick([])
+        self._automaton = SubstringFinder([])
 
     def learn(self, marks: Iterable[str]) -> None:
         for mark in marks:
@@ -24,7 +24,7 @@ class KnownErrorLines:
                 self._waiting.append(mark)
         if len(self._waiting) > _MOST_WAITING:
             self._marks = dict.fromkeys(list(self._marks)[-_MOST_MARKS:])
-            self._automaton = AhoCorasick(list(self._marks))
+            self._automaton = SubstringFinder(self._marks)
             self._waiting.clear()
 
     def novelty(self, marks: Sequence[str]) -> float:
@@ -32,5 +32,5 @@ class KnownErrorLines:
         return sum(not self._knows(mark) for mark in marks) / len(marks) if marks else 1.0
 
     def _knows(self, mark: str) -> bool:
-        found = self._automaton.find_matches_as_indexes(mark)
+        found = self._automaton.found_in(mark)
         return bool(found) or any(waiting in mark for waiting in self._waiting)

@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
-import Stemmer
 
+from ...base.accelerators import english_stemmer
 from ..search.english import PLAIN_FORM
 from . import lexicon
 
@@ -87,7 +87,7 @@ class ParsedClaim(msgspec.Struct, frozen=True):
 
 def _stem(word: str) -> str:
     # A stemmer holds state, and one is cheap to make, so threads do not share one.
-    return str(Stemmer.Stemmer("english", 0).stemWord(PLAIN_FORM.get(word, word)))
+    return str(english_stemmer().stemWord(PLAIN_FORM.get(word, word)))
 
 
 _SPELLINGS = {_stem(word): _stem(group[0]) for group in lexicon.SPELLINGS for word in group}

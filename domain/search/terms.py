@@ -13,8 +13,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import Stemmer
-
+from ...base.accelerators import english_stemmer
 from .english import PLAIN_FORM
 
 LONGEST_TERM = 64
@@ -153,7 +152,7 @@ class _Stemmers(threading.local):
     """A Snowball stemmer holds state, so each thread has its own."""
 
     def __init__(self) -> None:
-        self.english = Stemmer.Stemmer("english", 0)
+        self.english = english_stemmer()
 
 
 _stemmers = _Stemmers()

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from ahocorasick_rs import AhoCorasick
-
+from ...base.accelerators import SubstringFinder
 from .secret_shapes import SECRET_KEY, SHAPES, Shape, unquoted
 from .secret_values import is_placeholder, looks_chosen
 
@@ -16,7 +15,7 @@ _PRIVATE_TAG = re.compile(r"<(/?)private>", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,32}[mK]")
 # A line, with the next if it ends in something that leaves a command or an assignment open.
 _LOGICAL_LINE = re.compile(r"(?:[^\n]*+(?:(?<=[\\:=(,|>-])|(?<=[\\:]\r))\n++)*+[^\n]*+\n?")
-_HINTS = AhoCorasick(sorted({hint for shape in SHAPES for hint in shape.hints}))
+_HINTS = SubstringFinder(sorted({hint for shape in SHAPES for hint in shape.hints}))
 _compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 _MOST_ECHOES = 16
 
@@ -78,10 +77,8 @@ def _by_shape(text: str, secrets: list[str]) -> str:
     if "<private>" in lowered:
         lowered = _lowered(text := _without_private(text))
     # One pass finds every hint, and so the few shapes that are worth trying.
-    hints = _HINTS.find_matches_as_strings(
-        lowered.encode(errors="replace").decode(), overlapping=True
-    )
-    for shape in _shapes_for(frozenset(hints)):
+    hints = _HINTS.found_in(lowered.encode(errors="replace").decode())
+    for shape in _shapes_for(hints):
         if (masked := _masked(text, lowered, shape, secrets)) is not text:
             lowered = _lowered(text := masked)
     return text

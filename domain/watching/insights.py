@@ -63,6 +63,15 @@ def budget_spent(watched: int, budget: int) -> Insight:
     )
 
 
+def remote_mount(directory: str) -> Insight:
+    return Insight(
+        "remote_mount",
+        escaped(f"{directory} is on a network or shared drive, so it is polled for changes."),
+        "Nothing is lost. Changes arrive sooner from a folder on this system's own disk.",
+        lasting=False,
+    )
+
+
 def roots_missing(roots: Sequence[str]) -> Insight:
     return Insight(
         "root_missing",

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import signal
 import sys
 import time
@@ -12,6 +13,8 @@ import click
 from ...adapters import launch
 from ...base.errors import BadInput, RiffleError
 from ...config.home import Home
+
+_OPEN_FILES = 1024
 
 
 def folders_named(given: Sequence[str]) -> list[str]:
@@ -51,12 +54,20 @@ def run(
 
     from ...config.layers import load_settings
 
-    settings = load_settings(
-        home.config, os.environ, {"log": {"level": log_level}} if log_level else {}
-    )
+    try:
+        flags = {"log": {"level": log_level}} if log_level else {}
+        settings = load_settings(home.config, os.environ, flags)
+    except BadInput as error:
+        from ...adapters.units import is_run_by_launchd
+
+        if not is_run_by_launchd():
+            raise
+        # launchd starts it again every ten seconds after any status but 0.
+        return click.echo(f"riffle: {error}", err=True)
     watch = settings.watch
     watch = replace(watch, paths=(*watch.paths, *paths), exclude=(*watch.exclude, *exclude))
     os.umask(0o077)
+    _allow_more_files()
     home.create()
     held = _take_lock(home) if lock is None else lock
     launch.sign_lock(held)
@@ -75,6 +86,15 @@ def run(
 
     settings = replace(settings, watch=watch)
     serve(home, settings, allow_faults, start_again, detached=lock is not None)
+
+
+def _allow_more_files() -> None:
+    """macOS allows a process 256, which a crowd of hooks and agents would use up."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard)
+        )
 
 
 def _take_lock(home: Home) -> int:

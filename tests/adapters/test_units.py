@@ -66,3 +66,10 @@ def test_the_command_replaces_a_service_that_was_started_by_hand(mock, riffle):
     assert riffle("status").returncode == 1
     assert os.path.exists(path)
     assert riffle.json("service", "uninstall")["removed"]
+
+
+def test_launchd_is_not_made_to_restart_a_service_whose_settings_are_broken(riffle):
+    broken = {"RIFFLE_LOG__LEVEL": "loud"}
+    done = riffle("run", env=broken | {"XPC_SERVICE_NAME": "local.riffle"})
+    assert (riffle("run", env=broken).returncode, done.returncode) == (2, 0)
+    assert "log.level" in done.stderr

@@ -8,6 +8,7 @@ import pytest
 import trio
 import trio.testing
 
+from riffle.adapters import notification
 from riffle.testing import open_service
 
 ON_VIRTUAL_TIME = ["inotify", "poll"] if sys.platform == "linux" else ["poll"]
@@ -105,7 +106,8 @@ def pytest_generate_tests(metafunc):
         virtual = pytest.mark.trio(run=_on_virtual_time)
         backends = [pytest.param(name, marks=virtual) for name in ON_VIRTUAL_TIME]
         everywhere = "every_backend" in metafunc.fixturenames
-        metafunc.parametrize("backend", [*backends, "watchfiles"] if everywhere else backends[:1])
+        on_real_time = ["watchfiles", "recursive"]
+        metafunc.parametrize("backend", [*backends, *on_real_time] if everywhere else backends[:1])
 
 
 @pytest.fixture
@@ -114,5 +116,8 @@ def every_backend():
 
 
 @pytest.fixture
-def watched(home, riffle_home, backend):
+def watched(home, riffle_home, backend, monkeypatch):
+    if backend == "recursive":  # the way that macOS is watched
+        monkeypatch.setattr(notification, "HAS_FSEVENTS", True)
+        backend = "watchfiles"
     return Watched(home / "shop", riffle_home, backend)

@@ -22,7 +22,9 @@ async def test_a_save_arrives_unprompted(watched):
 
 
 @on_linux
-async def test_excluded_directories_hold_no_watch_however_they_come(watched):
+async def test_excluded_directories_hold_no_watch_however_they_come(watched, backend):
+    if backend == "recursive":
+        pytest.skip("only FSEvents follows a tree without a watch for each directory")
     for name in ("node_modules/a/README.md", "drafts/deep/a.md", "docs/a.md"):
         watched.write(name)
     async with watched() as service:
@@ -91,7 +93,9 @@ async def test_a_root_deleted_and_made_again_loses_no_memory(watched):
 
 
 @on_linux
-async def test_names_that_are_not_utf8_or_hold_newlines(watched):
+async def test_names_that_are_not_utf8_or_hold_newlines(watched, backend):
+    if backend == "recursive":
+        pytest.skip("macOS allows no such name")
     watched.write("caf\udce9/a.md")
     async with watched():
         watched.write("caf\udce9/b.md")

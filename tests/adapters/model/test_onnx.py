@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -65,3 +66,19 @@ def test_each_way_that_a_model_can_be_unusable_is_named(tmp_path):
     (tmp_path / "tokenizer.json").write_text("{")
     assert "cannot load" in refusal(tmp_path)
     assert "cannot download" in refusal("not a/valid/name")
+
+
+def test_a_download_goes_through_a_socks_proxy(home, model_name):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(120)
+        environment = {
+            "HOME": str(home),
+            "HF_ENDPOINT": "http://hub.invalid",
+            "ALL_PROXY": f"socks5://127.0.0.1:{proxy.getsockname()[1]}",
+        }
+        code = f"from riffle.adapters.model.files import locate; locate({model_name!r})"
+        with subprocess.Popen([sys.executable, "-Pc", code], env=environment) as download:
+            with proxy.accept()[0] as connection:
+                version = connection.recv(1)
+            download.kill()
+    assert version == b"\x05"
