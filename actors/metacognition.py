@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import assert_never
 
-from ..adapters.hosts.catalogue import HOSTS, installed_hosts
+from ..adapters.hosts.catalogue import HOSTS, installed_hosts, missing_hooks
 from ..adapters.runtime import Worker, background, now
 from ..domain.health import insights
 from ..messages.channels import Inbox, LatestValue, Outbox
@@ -36,7 +36,7 @@ async def metacognition(inbox: Inbox[Report | CatchUp | Tick], ports: Metacognit
     async def look() -> None:
         await ports.memory.send_all(insights.of_sources(await ports.memory.ask(GetSourceCounts())))
         if counts := ports.hook_counts.value:
-            await ports.memory.send_all(await worker.run(_silent_hooks, counts, started, now()))
+            await ports.memory.send_all(await worker.run(_of_hooks, counts, started, now()))
 
     async with background() as tasks:
         tasks.start_soon(inbox.tick_every, _LOOK_SECONDS)
@@ -55,9 +55,10 @@ async def metacognition(inbox: Inbox[Report | CatchUp | Tick], ports: Metacognit
                     assert_never(mail)
 
 
-def _silent_hooks(counts: HookCounts, since: float, at: float) -> list[InsightUpdate]:
+def _of_hooks(counts: HookCounts, since: float, at: float) -> list[InsightUpdate]:
     last_fired: dict[str, float | None] = dict.fromkeys(HOSTS)
     for host, count in counts.hosts.items():
         if count.last_fired:
             last_fired[host] = datetime.fromisoformat(count.last_fired).timestamp()
-    return insights.of_hooks(installed_hosts(), last_fired, since, at)
+    outdated = (insights.of_missing_hooks(host, missing_hooks(host)) for host in HOSTS)
+    return [*insights.of_hooks(installed_hosts(), last_fired, since, at), *outdated]

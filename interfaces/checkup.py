@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..adapters.hosts.catalogue import installed_hosts
+from ..adapters.hosts.catalogue import installed_hosts, missing_hooks
 from ..adapters.model.files import is_here
 from ..base.decoding import decode
 from ..base.errors import RiffleError
@@ -18,7 +18,8 @@ from ..client import Client, Json
 from ..config import limits
 from ..config.home import Home
 from ..config.layers import load_settings
-from ..domain.health.insights import SILENT_DAYS, silent_hook_action
+from ..domain.health.insights import SILENT_DAYS, of_missing_hooks, silent_hook_action
+from ..messages.supervision import Insight
 from ..storage import backups, exclusions_file, hook_counts
 from ..storage.copies import count_secrets
 from ..storage.database_files import DatabaseFiles
@@ -242,6 +243,8 @@ def _hooks(home: Home, status: Json) -> Iterator[CheckResult]:
             yield CheckResult("hooks", "ok", detail)
         else:
             yield CheckResult("hooks", "warning", detail, silent_hook_action(host))
+        if isinstance(outdated := of_missing_hooks(host, missing_hooks(host)), Insight):
+            yield CheckResult("hooks", "warning", outdated.message, outdated.action)
 
 
 def _dead_letters(home: Home, status: Json) -> Iterator[CheckResult]:

@@ -1,5 +1,7 @@
 """The supported hosts, by name."""
 
+import json
+
 from . import claude_code, codex, cursor, gemini, opencode, shells
 from .fields import Fields, Unreadable
 from .host import Host
@@ -8,6 +10,8 @@ from .settings_files import is_installed
 
 AGENTS = (claude_code.HOST, codex.HOST, gemini.HOST, opencode.HOST, cursor.HOST)
 HOSTS = {host.name: host for host in (*AGENTS, shells.BASH, shells.ZSH)}
+
+_ANYWHERE = Program(("riffle",), {})
 
 
 def sender(name: str, payload: Fields) -> Host:
@@ -19,5 +23,17 @@ def sender(name: str, payload: Fields) -> Host:
 
 def installed_hosts() -> list[str]:
     """The hosts whose settings hold Riffle's hooks, from any installation. It reads files."""
-    anywhere = Program(("riffle",), {})
-    return [name for name, host in HOSTS.items() if is_installed(host.edits(anywhere)[0])]
+    return [name for name, host in HOSTS.items() if is_installed(host.edits(_ANYWHERE)[0])]
+
+
+def missing_hooks(name: str) -> list[str]:
+    """The events that `setup` would hook today, and that an earlier one left out."""
+    edit = HOSTS[name].edits(_ANYWHERE)[0]
+    if edit.path.suffix != ".json" or not is_installed(edit):
+        return []
+    content = edit.path.read_bytes()
+    wanted, present, foreign = (
+        json.loads(settings or b"{}").get("hooks", {})
+        for settings in (edit.install(b""), content, edit.remove(content))
+    )
+    return [event for event in wanted if present.get(event) == foreign.get(event)]

@@ -75,6 +75,13 @@ def of_hooks(
     return found
 
 
+def of_missing_hooks(host: str, events: Collection[str]) -> Insight | InsightCleared:
+    if not events:
+        return InsightCleared("outdated_hooks", host)
+    message = f"The hooks for {host} still work, but lack {' and '.join(events)}."
+    return Insight("outdated_hooks", message, f"Run `riffle setup {host}` again.", host)
+
+
 def silent_hook_action(host: str) -> str:
     also = " and trust the hooks in its /hooks" if host == "codex" else ""
     return f"If you still use {host}, run `riffle setup {host}` again, restart it{also}."

@@ -79,6 +79,21 @@ async def test_hooks_that_stay_silent_become_an_insight(riffle, service, autojum
     assert await noticed() == []
 
 
+async def test_hooks_of_an_earlier_setup_are_named_until_it_is_run_again(riffle, service, home):
+    async def advice():
+        return [o["action"] for o in (await service.request("insights"))["observations"]]
+
+    assert riffle("setup", "claude-code").returncode == 0
+    path = home / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    settings["hooks"]["SubagentStart"] = [{"hooks": [{"type": "command", "command": "true"}]}]
+    path.write_text(json.dumps(settings))
+    assert await advice() == ["Run `riffle setup claude-code` again."]
+    assert "lack SubagentStart" in riffle("doctor", env={"RIFFLE_HOME": str(home / "other")}).stdout
+    assert riffle("setup", "claude-code").returncode == 0
+    assert await advice() == []
+
+
 def test_dead_letters_are_listed_retried_and_dropped(riffle, riffle_home):
     async def poison_two():
         async with open_service(riffle_home) as service:
