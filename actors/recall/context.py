@@ -53,6 +53,7 @@ _OCCASIONS: dict[type, tuple[Occasion, str]] = {
     ToolStarted: ("before_call", "about commands like this one"),
     ToolFinished: ("after_failure", "about this failure"),
 }
+_HOW_TO_PROPOSE = "When the user states a lasting rule, call brain_propose(text, quote)."
 _QUERY_CHARACTERS = 600
 _EXCERPT_CHARACTERS = 320
 _HITS_WEIGHED = 20
@@ -115,7 +116,12 @@ class ContextBuilder:
     async def preview(self, request: PreviewBriefing) -> BriefingPreview:
         now = runtime.now()
         start = SessionStarted(
-            id="", at=moment(now), project=request.project, cwd=request.cwd, host=request.host
+            id="",
+            at=moment(now),
+            project=request.project,
+            cwd=request.cwd,
+            host=request.host,
+            branch=await self._worker.run(branch_of, request.cwd) if request.cwd else None,
         )
         memories, _ = await self._recalled(start)
         said = self._worded(start, memories)
@@ -170,7 +176,8 @@ class ContextBuilder:
     def _worded(self, event: AgentEvent, memories: list[Recalled]) -> Briefing:
         hooks = self._settings.hooks
         budget = hooks.session_tokens if isinstance(event, SessionStarted) else hooks.prompt_tokens
-        return briefing(_OCCASIONS[type(event)][1], memories, budget, runtime.now())
+        closing = _HOW_TO_PROPOSE if isinstance(event, SessionStarted) and not event.agent else ""
+        return briefing(_OCCASIONS[type(event)][1], memories, budget, runtime.now(), closing)
 
     async def _recalled(self, event: AgentEvent) -> tuple[list[Recalled], set[str]]:
         """What fits the occasion, best first, and which of it is cause to ask the person."""
@@ -204,10 +211,15 @@ class ContextBuilder:
             return []
         wanted = Recall(query, _HITS_WEIGHED, min_score=_LEAST_SCORE, patience=0, is_unasked=True)
         hits = (await self._search.search(replace(wanted, here=project, here_only=True))).hits
+        worthy = (
+            await self._read(partial(lessons.worth_telling, project=project, now=runtime.now()))
+            if any(hit.lesson for hit in hits)
+            else []
+        )
         fresh = [
             hit
             for hit in hits
-            if hit.lesson is not False
+            if (hit.lesson is None or any(hit.id == known.id for known in worthy))
             # The agent has just heard what its own session said.
             and (hit.session or "") != prompt.session
             and (hit.event or "") != prompt.id

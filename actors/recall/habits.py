@@ -50,7 +50,9 @@ def where_work_stopped(
         return []
     for last in store.tallies.on_branch(project, branch, _SESSIONS_TRIED):
         files = store.tallies.edited(last.session, _MOST_FILES, last.at)
-        if last.session == session or not files or not store.sessions.is_kept(last.event):
+        if last.session == session and files:  # compacted or resumed: it has taken the work on
+            break
+        if not files or not store.sessions.is_kept(last.event):
             continue
         prompts = map(own_words, store.sessions.prompts_until(last.session, last.at))
         asked = next((p for p in prompts if not (ill_shaped(p) or only_steers(p))), "")

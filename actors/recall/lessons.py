@@ -9,7 +9,7 @@ from ...domain.learning import observing
 from ...domain.learning.briefing import Recalled
 from ...domain.learning.calls import call_of, commands_of, hazards_in, summary_of_known
 from ...domain.learning.feedback import FADED, has_failed_fix, weight_of
-from ...domain.learning.lessons import LEAST_CHANCE, chance_now, expected_repeats
+from ...domain.learning.lessons import LEAST_CHANCE, chance_now, expected_repeats, is_in_doubt
 from ...domain.learning.likeness import error_key, hazard_keys, likeness_of, same_key, topic_of
 from ...domain.learning.purposes import at_work
 from ...domain.learning.wording import on_branch, with_its_fix
@@ -25,8 +25,11 @@ _WORTH_A_REMINDER = 18
 _MOST_AT_A_CALL = 3
 
 
-def ranked(store: Store, project: str | None, now: float) -> list[KnownFailure]:
-    """The lessons that hold in a project, from the likeliest to recur and to be heeded."""
+def ranked(store: Store, project: str | None, now: float) -> tuple[list[KnownFailure], set[str]]:
+    """The lessons that hold in a project, from the likeliest to recur and to be heeded.
+
+    Those in doubt come last, and their ids are given too.
+    """
     times = store.tallies.session_times(project)
     found = store.failures.lessons(project, _LESSONS_WEIGHED)
     history = store.deliveries.history([known.id for known in found])
@@ -43,11 +46,20 @@ def ranked(store: Store, project: str | None, now: float) -> list[KnownFailure]:
     for known in lessons:
         kinds[known.topic, known.cause] += 1
         is_more_of_the_same[known.id] = kinds[known.topic, known.cause] > _MOST_OF_A_KIND
-    return sorted(lessons, key=lambda known: is_more_of_the_same[known.id])
+    # The session that last met it is among those at work since then.
+    quiet = {k.id: max(len(times) - bisect_left(times, k.last_seen) - 1, 0) for k in lessons}
+    doubted = {known.id for known in lessons if is_in_doubt(known, quiet[known.id])}
+    return sorted(lessons, key=lambda k: (k.id in doubted, is_more_of_the_same[k.id])), doubted
+
+
+def worth_telling(store: Store, project: str | None, now: float) -> list[KnownFailure]:
+    """Those that have not faded, been withdrawn, or come into doubt."""
+    lessons, doubted = ranked(store, project, now)
+    return [known for known in lessons if known.id not in doubted]
 
 
 def for_briefing(store: Store, project: str | None, now: float) -> list[Recalled]:
-    likeliest = ranked(store, project, now)[:_WORTH_A_REMINDER]
+    likeliest = worth_telling(store, project, now)[:_WORTH_A_REMINDER]
     return [recalled(store, known, f"a lesson, met in {_sessions(known)}") for known in likeliest]
 
 
@@ -71,10 +83,11 @@ def before_call(
     topics = [topic_of(command) for command in commands]
     if not store.failures.has_lesson_about(project, topics):
         return []
+    in_order, doubted = ranked(store, project, now)
     # An agent that tries again knows what it has just seen fail, and what it did about it.
     lessons = [
         (place, known)
-        for place, known in enumerate(ranked(store, project, now))
+        for place, known in enumerate(in_order)
         if known.topic in topics
         and (known.session != event.session or known.sessions > 1)
         and known.fix != call.command
@@ -89,7 +102,7 @@ def before_call(
     chosen = {
         "this command failed": [known for _, known in lessons if known.id in same],
         "a like command failed": [known for known in likely if known.id in alike],
-        "a lesson about this program": [known for known in likely if _is_broad(known)],
+        "a lesson about this program": [k for k in likely if _is_broad(k) and k.id not in doubted],
     }
     return [
         recalled(store, known, reason, event.branch)
@@ -157,12 +170,6 @@ def fixes(store: Store, project: str, wanted: FindFix, branch: str | None) -> Kn
     memories = store.memories.at(known_fixes)
     shown = [replace(memories[seq], fix=fix) for seq, fix in known_fixes.items()]
     return KnownFixes(call.command, reason, shown[:_MOST_AT_A_CALL])
-
-
-def has_faded(store: Store, memory: str, now: float) -> bool:
-    """Whether it is a lesson that was ignored too often, or that no longer holds."""
-    known = store.failures.get(memory)
-    return bool(known and weight_of(known, store.deliveries.history([memory])[memory], now) < FADED)
 
 
 def _fix_to_tell(store: Store, known: KnownFailure) -> str | None:

@@ -33,10 +33,12 @@ class Briefing(Struct, frozen=True):
     lines: dict[str, str] = {}  # by the id of their memory
 
 
-def briefing(occasion: str, memories: Iterable[Recalled], budget: int, now: float) -> Briefing:
+def briefing(
+    occasion: str, memories: Iterable[Recalled], budget: int, now: float, last_line: str = ""
+) -> Briefing:
     """As many of `memories` as fit, taken in their order and then grouped by kind."""
-    heading = _FRAME.format(occasion=occasion)
-    left = budget - token_bound(f"{_OPENING}\n{heading}\n{_CLOSING}")
+    heading, closing = _FRAME.format(occasion=occasion), f"{last_line}\n{_CLOSING}".lstrip()
+    left = budget - token_bound(f"{_OPENING}\n{heading}\n{closing}")
     chosen: dict[str, tuple[Recalled, str]] = {}
     for memory in memories:
         line = _line(memory, now)
@@ -47,7 +49,7 @@ def briefing(occasion: str, memories: Iterable[Recalled], budget: int, now: floa
     if not chosen:
         return Briefing()
     shown = sorted(chosen.values(), key=lambda one: _SECTIONS.get(one[0].kind, 0))
-    text = "\n".join([_OPENING, heading, *(line for _, line in shown), _CLOSING])
+    text = "\n".join([_OPENING, heading, *(line for _, line in shown), closing])
     return Briefing(text, {memory.id: line for memory, line in shown if memory.id})
 
 

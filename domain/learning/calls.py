@@ -18,6 +18,7 @@ from .likeness import hazard_keys, likeness_of, same_key, topic_of
 from .purposes import at_work, purpose_of
 from .shell import Command
 from .signatures import normalise_error, signature_of
+from .signs import DENIED
 from .tables import any_of
 from .transience import transient
 from .wording import summary_of, summary_of_near_miss
@@ -104,7 +105,7 @@ def result_of(call: Call, result: ToolFinished) -> CallResult:
         )
     if not failed:
         return _SUCCESS
-    if interrupted:
+    if interrupted or (call.shell and not working and DENIED.match(diagnosis.line)):
         return CallResult("interrupted", "the person interrupted the call")
     is_refused = diagnosis.cause in REFUSALS
     if not is_refused and (trouble := transient(culprit, lines, causes, code)):
@@ -131,7 +132,7 @@ def result_of(call: Call, result: ToolFinished) -> CallResult:
         CallResult("failure", "a failure", True, purpose, text, marks, signature, diagnosis),
         culprit=culprit.typed if culprit else (),
         summary=summary_of(call, culprit, diagnosis),
-        traits=traits_of(diagnosis, culprit),
+        traits=traits_of(call, diagnosis, culprit, lines),
         topic=topic_of(culprit) if culprit else call.tool,
         likeness=(*likeness_of([*working, culprit]), same_key(culprit)) if culprit else (),
         is_about_the_machine=is_about_the_machine(diagnosis, culprit),

@@ -7,9 +7,19 @@ from msgspec.structs import replace
 
 from ...messages.learning import Call, Cause, Diagnosis, Purpose
 from . import output
-from .purposes import action_of, purpose_of
+from .purposes import action_of, at_work, purpose_of
 from .shell import Command
-from .signs import ADVICE, CONFLICT, HOST_PROTOCOL, MISSING_PATH, SHELL, SIGNS, TOO_LARGE
+from .signs import (
+    ADVICE,
+    CONFLICT,
+    DENIED,
+    HOST_PROTOCOL,
+    MISSING_PATH,
+    NO_SUCH_PROGRAM,
+    SHELL,
+    SIGNS,
+    TOO_LARGE,
+)
 from .tables import words
 
 REFUSALS: tuple[Cause, ...] = (
@@ -37,9 +47,13 @@ _NOT_THE_CODE = re.compile(r"(?:not found|such file or directory)$|go\.sum|no re
 _FILE_TOOLS = words("Read Grep Glob LS Edit Write MultiEdit NotebookEdit read_file")
 _REPORTED_BY_SHELL = re.compile(SHELL)
 _OPENS_AN_ERROR = re.compile(r"(?:error|fatal|unknown|usage|invalid|unrecogni[sz]ed)\b|ERR_", re.I)
+# A file of the project, or a name within a package that is there: the import is what is wrong.
+_PART_OF_A_PACKAGE = re.compile(r"^(?:\.\.?|[@~])/|^\w+(?:\._?[a-z]\w*)+$")
 _PLAIN_GLOB = re.compile(r"[\w.~/*{}, @+-]+")
 _ESCAPED_BANG = re.compile(r"[\w.]{0,20} ?\\(![=\w]{0,20})")
 _EDGE_LINES = 60
+_LINES_OF_A_MESSAGE = 15
+_LAST_WORDS = 6
 
 
 def diagnose(
@@ -48,7 +62,11 @@ def diagnose(
     """Why a call failed, given its output's `lines` and the `causes` among them."""
     if HOST_PROTOCOL.search("".join(lines[:1])):
         return Diagnosis("protocol", lines[0])
-    found = _of_line(call, commands, lines, causes) if call.shell else _of_tool(call, lines)
+    if call.shell and DENIED.match("".join(lines[:1])):  # it does not say which part of the line
+        first = next(iter(at_work(commands)), None)
+        return Diagnosis("blocked", lines[0], first.name if first else "", True)
+    is_a_run = call.shell or "stderr:" in lines  # some tools run a script, and pass on its output
+    found = _of_line(call, commands, lines, causes) if is_a_run else _of_tool(call, lines)
     # `git status` says how to add and to commit whatever else has happened.
     said = (line for line in _edges(lines) if '(use "git' not in line)
     advice = next(filter(None, map(ADVICE.search, said)), None)
@@ -63,13 +81,20 @@ def _of_line(
         return Diagnosis("missing program", first, commands[0].name, True)
     if "!" in call.command and "\\!" not in call.command:
         for escaped in filter(None, map(_ESCAPED_BANG.search, lines[:10])):
-            line = f"the shell passed ! on as \\!, in {escaped[0]}"
+            line = f"the shell escaped ! with a backslash, in {escaped[0].strip('. ')}"
             return Diagnosis("shell syntax", line, escaped[1], True)
     if found := rejected_invocation(commands, lines):
         return found
+    for absent in filter(None, map(NO_SUCH_PROGRAM.match, lines[:10])):
+        home, named = re.compile(r"^(?:~|\$HOME)(?=/)"), absent[1] or absent[2]
+        for one in (one for one in commands if "/bin/" in one.name):
+            if named.endswith(home.sub("", one.name)):
+                return Diagnosis("missing program", absent.string, one.name, True)
     # A test's log or a linter's excerpt may mention anything, so there only a cause counts.
     is_a_report = output.failed_tests(lines) or any(map(_LOCATED.search, _edges(lines)))
-    said = [*filter(output.is_a_complaint, causes)] if is_a_report else [*causes, *_edges(lines)]
+    # So may a program's own log, of which only the end is about why it stopped.
+    rest = lines if len(lines) <= _LINES_OF_A_MESSAGE else [*lines[:3], *lines[-_LAST_WORDS:]]
+    said = [*filter(output.is_a_complaint, causes)] if is_a_report else [*causes, *rest]
     if found := next(_signs_in(said, commands), None):
         # Git ends with these words whatever stopped its signing program.
         return replace(found, line=first) if "write commit object" in found.line else found
@@ -107,6 +132,10 @@ def _signs_in(lines: Sequence[str], commands: Sequence[Command]) -> Iterator[Dia
                 continue
             blamed = match[match.lastindex] if match.lastindex else ""
             if "no matches found" in line and _only_looks_for(blamed):
+                continue
+            if cause == "missing module" and _PART_OF_A_PACKAGE.search(
+                blamed if "odule" in line else ""
+            ):
                 continue
             tied = _names_the_line(line, blamed, commands)
             if cause != "usage" or (not asks_for_help and (tied or line is said[0])):
@@ -197,7 +226,9 @@ def culprit_of(
             speaks and (is_working or diagnosis.cause in REFUSALS),
             is_working and action_of(command) in said[:6],
             bool(blamed) and any(blamed in word for word in command.arguments),
+            diagnosis.cause == "repository" and command.program == "git",
             is_working,
+            command.program == "git" and action_of(command) == "add" and "path" in line,
             purpose_of(command) in purposes,
             command.program in signers,
             purpose_of(command) not in ("move", "files", "record", "prepare"),

@@ -19,6 +19,7 @@ _HELPED, _IGNORED = 1.3, 0.8
 _IGNORED_SECONDS = 30 * DAY  # then a lesson that has faded gets another chance
 _MOST_WEIGHT = 3.0
 _LEADING_WORDS = 3
+_MAY_NOT_HAVE_LOOKED = re.compile(r"PATH=|\|\||2> ?/dev/null|\b(?:source|eval|activate|ssh|if)\b")
 
 
 class OpenDelivery(NamedTuple):
@@ -107,8 +108,16 @@ def _named(call: Call) -> set[str]:
     return {call.tool, *(f"{key}={value}" for key, value in call.named)}
 
 
+def _finds_the_program(call: Call, name: str) -> bool:
+    """Whether a call that succeeded ran it for sure, with no help in finding it."""
+    is_run = any(one.typed[:1] == (name,) for one in commands_of(call))
+    return is_run and not _MAY_NOT_HAVE_LOOKED.search(call.command)
+
+
 def _is_the_same(call: Call, failure: FailedCall, known: KnownFailure) -> bool:
     """Whether it is the very call that failed, or its failed command by itself."""
+    if known.everywhere and known.cause == "missing program":
+        return _finds_the_program(call, failure.diagnosis.blamed)
     if known.cause == "near miss" or call.cwd != failure.call.cwd:
         return False
     if not (call.shell and failure.culprit):

@@ -126,7 +126,7 @@ def _of_tool(failure: FailedCall, _edits: Sequence[Step], later: Sequence[Step])
         if step.failed:
             continue
         if failure.diagnosis.cause == "missing path":
-            is_near = call.path != failed.path and not call.path.startswith("/")
+            is_near = not (f"{failed.path}/".startswith(f"{call.path}/") or call.path[:1] == "/")
             if is_near and _stem(call.path) == _stem(failed.path):
                 return Fix("command", call.path, (step,))
         elif call.tool == failed.tool:
@@ -212,7 +212,8 @@ def _after_retry(
             return Fix("command", text, (step,))
     if edits:
         return _described("edit", _as_run(edits), step)
-    if is_changed and failure.diagnosis.cause not in (*WORK, *_SURROUNDINGS):
+    cause = failure.diagnosis.cause
+    if cause == "shell syntax" or (is_changed and cause not in (*WORK, *_SURROUNDINGS)):
         return None  # another question, which says nothing of the first
     prepared = [
         (one, command)
@@ -232,6 +233,9 @@ def _answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> bo
     added = _words(new) - _words(old)
     only_adds = _words(old) < _words(new)
     is_started_anew = has_moved or start_of(old) != start_of(new)
+    narrows = any(map(_RUNS_LESS.match, added)) or not any(word[0] == "-" for word in added)
+    if purpose_of(old) == "test" and only_adds and narrows and not is_started_anew:
+        return cause in _SURROUNDINGS  # passing fewer tests says nothing of the rest
     match cause:
         case "missing program" | "missing module" | "wrong folder":
             return is_started_anew or only_adds
@@ -261,7 +265,7 @@ def _answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> bo
 
 def _words(command: Command) -> set[str]:
     """Its words, without those that only change how much it prints."""
-    return set(command.typed) - COSMETIC
+    return set(command.typed) - COSMETIC - {"--"}
 
 
 def _spelt(command: Command) -> str:

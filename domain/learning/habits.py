@@ -7,7 +7,7 @@ from ...messages.learning import Call, CallResult, Tally
 from .calls import commands_of
 from .fixes import edited_in, folder_of
 from .lessons import WORK
-from .purposes import COSMETIC, at_work, purpose_of
+from .purposes import COSMETIC, at_work, only_asks, purpose_of
 from .signatures import signature_of
 
 ROUTINES = ("build", "test", "lint")
@@ -36,7 +36,8 @@ def routines_in(call: Call) -> Iterator[tuple[str, str]]:
         is_portable = not re.search(r"[$\n]|(?:^|[ =])[/~]", line) and (
             not folder or folder_of(command, call).startswith(call.cwd or "")
         )
-        if purpose_of(command) in ROUTINES and len(line) <= _LONGEST_COMMAND and is_portable:
+        is_short = len(line) <= _LONGEST_COMMAND
+        if purpose_of(command) in ROUTINES and is_short and is_portable and not only_asks(command):
             yield purpose_of(command), line
 
 

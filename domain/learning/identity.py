@@ -3,9 +3,11 @@
 import re
 
 from ...messages.learning import Call, Diagnosis
+from .output import is_a_complaint
 from .purposes import INTERPRETERS, action_of, purpose_of
 from .shell import Command
 from .signatures import normalise_error, signature_of
+from .signs import DENIED
 
 _WORD = re.compile(r"[^\s'\"`‘’()\[\]{},;]+")
 _OPENING_WORDS = 3
@@ -24,14 +26,16 @@ def lesson_signature(call: Call, culprit: Command | None, diagnosis: Diagnosis) 
             marks = [tool, blamed.lstrip("-")]
         case "shell syntax":
             marks = [" ".join(normalise_error(diagnosis.line).split()[:2])]
-        case "blocked" if diagnosis.line.startswith("Permission to use"):
+        case "blocked" if DENIED.match(diagnosis.line):
             marks = [tool, action_of(culprit) if culprit else ""]
         case "blocked":
             opening = re.sub(r"^\S+ hook (?:blocking )?error: ", "", _template(call, diagnosis))
             marks = [" ".join(re.findall(r"[\w#-]+", opening)[:_OPENING_WORDS])]
         case "request":
-            marks = [tool, _template(call, diagnosis), _route(culprit)]
+            marks = [tool, _template(call, diagnosis), _route(call, culprit)]
         case "unknown option" | "unknown task" | "wrong folder" | "setup" | "access" | "usage":
+            marks = [tool, _template(call, diagnosis)]
+        case "repository" if is_a_complaint(diagnosis.line):
             marks = [tool, _template(call, diagnosis)]
         case _:
             return ""
@@ -70,8 +74,10 @@ def _template(call: Call, diagnosis: Diagnosis) -> str:
     return normalise_error(_WORD.sub(masked, line), call.cwd)
 
 
-def _route(culprit: Command | None) -> str:
+def _route(call: Call, culprit: Command | None) -> str:
     """The shape of the address that was asked for: a 404 says no more than that."""
+    if url := dict(call.named).get("url"):
+        return "/".join(url.split("/")[2:4])
     route = next((word for word in culprit.operands if "/" in word), "") if culprit else ""
     parts = route.partition("?")[0].split("/")[:_ROUTE_PARTS] if " " not in route else []
     return "/".join("#" if re.search(r"[\d$.]", part) else part for part in parts)

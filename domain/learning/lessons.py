@@ -8,31 +8,48 @@ from collections.abc import Iterable, Sequence
 from math import exp
 
 from ...base.times import DAY
-from ...messages.learning import Cause, Diagnosis, FixKind, KnownFailure
+from ...messages.learning import Call, Cause, Diagnosis, FixKind, KnownFailure
+from .output import is_a_complaint
 from .shell import Command
+from .signs import STATE_OF_THE_DAY
 from .weights import WEIGHTS
 
-VERSION = 1
+VERSION = 2
 """Raise it when a failure would be read otherwise. Stored failures are then derived again."""
 
-LEAST_CHANCE = 0.4
+LEAST_CHANCE = 0.35
 """From here on a failure is a lesson. Missing one costs more than a needless line."""
 
 WORK: tuple[Cause, ...] = ("test", "code", "exception", "conflict")
 
+NAMES_AN_EDIT = "names an edited file"
+EDITS_KEPT = 20
+"""How many of a session's latest edits an error is held against."""
+
 _LOCATED = re.compile(r"\w\.\w+[:(]\d")
+_INTO_SCRATCH = re.compile(r"(?:^|\bcd |&& |; )\W?(?:/private)?/(?:tmp|var/folders)/")
+_LINES_OF_A_LOG = 25
 _PRIOR_SESSIONS = 20
 _ANY_TASK = 1.5  # the shell and the host's own tools are used whatever the task is
 _HALF_LIFE = 90 * DAY
+_NEVER_BACK = 0.3  # the share of lessons that no later session meets, against that of the rest
+_STILL_TO_COME = 0.85  # of those that do come back, the share that lets one more session pass
 
 
-def traits_of(diagnosis: Diagnosis, culprit: Command | None) -> tuple[str, ...]:
+def traits_of(
+    call: Call, diagnosis: Diagnosis, culprit: Command | None, lines: Sequence[str]
+) -> tuple[str, ...]:
     """What a failed call says by itself, beside its cause."""
     shown = {
         "about the line": diagnosis.is_about_the_line,
         "located": _LOCATED.search(diagnosis.line),
         "advice": diagnosis.advice,
         "own program": culprit and culprit.name.startswith(("./", "/tmp/")),
+        "blames a word": diagnosis.blamed and not call.path,
+        "no complaint": diagnosis.cause == "other" and not is_a_complaint(diagnosis.line),
+        "in a long log": len(lines) > _LINES_OF_A_LOG and not diagnosis.is_about_the_line,
+        "in a scratch folder": _INTO_SCRATCH.search(call.command),
+        "about today's state": STATE_OF_THE_DAY.search(diagnosis.line),
     }
     return tuple(name for name, is_shown in shown.items() if is_shown)
 
@@ -46,7 +63,7 @@ def features(
     cause: Cause, traits: Sequence[str], sessions: int = 1, fix: FixKind | None = None
 ) -> list[str]:
     # The same test going red in two sessions says far less than the same refusal does.
-    again = "work " if cause in (*WORK, "silent") else ""
+    again = "work " if cause in (*WORK, "silent", "repository") else ""
     return [
         "always",
         f"cause: {cause}",
@@ -70,6 +87,15 @@ def chance_now(known: KnownFailure, more_sessions: int = 0) -> float:
         return 0.0
     sessions = known.sessions + more_sessions
     return chance_of(features(known.cause, known.traits, sessions, known.fix_kind))
+
+
+def is_in_doubt(known: KnownFailure, quiet_sessions: int) -> bool:
+    """Whether too many sessions have passed without it, for a failure that was no sure lesson.
+
+    Lessons come back more often than slips do, so each quiet session lowers the odds, to a limit.
+    """
+    quiet = _NEVER_BACK + (1 - _NEVER_BACK) * _STILL_TO_COME**quiet_sessions
+    return known.chance * quiet / (known.chance * quiet + 1 - known.chance) < LEAST_CHANCE
 
 
 def expected_repeats(known: KnownFailure, sessions_since: int, now: float) -> float:

@@ -47,6 +47,7 @@ _BAD_SYNTAX = any_of(
     r"invalid (?:\w+ )?value .{0,60} for .{0,20}option",
 )
 _LONGEST_WORD = 40
+_SEPARATOR = re.compile("[:_-]")
 _UNBALANCED = any_of(r"syntax error(?!, unexpected INVALID)|unexpected EOF|unmatched")
 _UNKNOWN_HERE = ("missing program", "unknown option", "unknown task")
 _COMMON_OPTIONS = words("""
@@ -113,12 +114,14 @@ def is_mistyped(
         return False
     if diagnosis.cause == "shell syntax":
         return bool(_UNBALANCED.search(diagnosis.line))
+    if diagnosis.cause == "missing program" and "=" in diagnosis.blamed:
+        return True  # a variable that was set in the wrong place
     # A person's fingers slip in more ways than can be listed, and only the status tells of it.
     if (
         diagnosis.blamed
         and diagnosis.cause in _UNKNOWN_HERE
         and commands
-        and diagnosis.blamed in diagnosis.line
+        and diagnosis.blamed.rpartition("/")[2] in diagnosis.line
     ):
         return diagnosis.is_about_the_line and _is_misspelt(diagnosis, commands, lines)
     if any(map(_BAD_SYNTAX.search, lines[:3])):
@@ -266,7 +269,10 @@ def _has_a_misspelling(word: str, known: frozenset[str]) -> bool:
 
 
 def _misspells(word: str, known: Iterable[str]) -> bool:
-    """Whether one dropped, added, changed or swapped letter makes it a known word."""
+    """Whether one dropped, added, changed or swapped letter makes it a known word.
+
+    Other punctuation is no slip of a finger: `db:seed` for `db_seed` is another tool's habit.
+    """
     shortened = {word, *deletions(word[:_LONGEST_WORD])}
     return (
         len(word) > 2
@@ -275,6 +281,7 @@ def _misspells(word: str, known: Iterable[str]) -> bool:
             and (
                 len(other) > 3 or sorted(other) == sorted(word)
             )  # short words are all near each other
+            and (word == other or _SEPARATOR.sub("", word) != _SEPARATOR.sub("", other))
             and not shortened.isdisjoint([other, *deletions(other[:_LONGEST_WORD])])
             for other in known
         )

@@ -16,6 +16,7 @@ _WRAPPING = re.compile(
     r"</?tool_use_error>|^\[[a-z][\w:./@-]*\] +(?=\S)|^[\w.-]+[-_]\d+ +\| "
     r"|^[@\w/.-]+[: ](?:build|test|lint|check|typecheck|dev)[\w:-]*: "
 )
+_JSON_ERROR = re.compile(r'\{ ?"(?:error|detail)": ?(?:\{.*?"message": ?)?"((?:[^"\\]|\\.){12,})"')
 _HOST_STATUS = re.compile(
     r"(?:Error: )?(?:Exit code:?|Command (?:failed with exit|exited with non-zero status) code"
     r"|Process exited with code) (-?\d{1,9})$",
@@ -46,6 +47,7 @@ _BOILERPLATE = any_of(
     r"RECURSIVE_\w+_FIRST_FAIL +(?!Command \S+ not found)|run failed: command|^rake aborted",
     r"^husky - |^ERROR conda\.cli|^\$ |^Shell cwd was reset|^\[(?:STARTED|COMPLETED|SKIPPED)\]",
     r"^ERROR: command finished with error|^Failed: +\S+#|^command .* exited \(\d+\)",
+    r"^std(?:out|err):$|^Bun v\d|^\W*persisted-output>|^Output too large \(|^Preview \(",
     r"\[\d+ characters truncated\]|^Your branch|^On branch|^ImportError while importing",
 )
 _INTERRUPTION = any_of(
@@ -57,7 +59,7 @@ _FAILED_TEST = re.compile(
     r"^(?:FAILED|ERROR) (\S+::\S+)|^(?:FAIL|ERROR): (\w+) \(|^--- FAIL: (\S+)"
     r"|^test (\S+) \.\.\. FAILED|^---- (\S+) stdout|^not ok \d+ - (.+)"
     r"|^(?:[✕✖]|●) (?!failing|Console|\d+ problem)(.+?)(?: \([\d.]+ ?m?s\))?$"
-    r"|^rspec \S+ # (.+)|^FAIL +(\S+ > .+)"
+    r"|^rspec \S+ # (.+)|^FAIL +(\S+ > .+)|^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$"
 )
 # From the surest statement of a cause down to the faintest.
 _EXCEPTION = re.compile(
@@ -89,7 +91,8 @@ _LEAD_IN = any_of(
 _FAILURE = re.compile(
     r"^(?:[\w./+-]+(?::\d+)*: )*(?:fatal(?: error)?|FATAL|error|ERROR|panic)(?:\[\w+\])?: "
     r"|^npm (?:ERR!|error) |^\S*make(?:\[\d+\])?: \*\*\* |^CONFLICT \(|^CMake Error|^curl: \(\d+\)"
-    r"|^Traceback \(most|^(?:FAILED|FAIL|not ok|E:) |^--- FAIL|BUILD FAIL|\berror TS\d+:|ELIFECYCLE"
+    r"|^Traceback \(most|^(?:FAILED|FAIL|not ok|E:)\s|^--- FAIL|BUILD FAIL|\berror TS\d+:"
+    r"|ELIFECYCLE|^\(fail\) |^[1-9]\d* fail$|[Aa]ssertion failed|: can't open file '"
     r"|^\w*(?:Error|Exception)(?: \[\w+\])?: |^Exception in thread|panicked at|Segmentation fault"
     r"|\b[1-9]\d* (?:failed|failing)\b|^Found [1-9]\d* errors?\b(?!.* 0 remaining)"
     r"| [1-9]\d* errors? in "
@@ -105,7 +108,7 @@ _SUCCESS = any_of(
     r"^Successfully (?:installed|built)",
     r"^Tests: +\d+ passed|^test result: ok|BUILD SUCCESS",
 )
-_TEST_REPORT = re.compile(r"\b[1-9]\d* (?:failed|failing|failures?)\b|^FAIL\b|TEST FAILED")
+_TEST_REPORT = re.compile(r"\b[1-9]\d* (?:fail(?:ed|ing|ures?)?)\b|^FAIL\b|TEST FAILED")
 _FINDINGS = re.compile(
     r"\b[1-9]\d* (?:issues?|problems?|offenses?)\b|^Found [1-9]\d* errors?|could not compile"
     r"|[Ww]ould (?:be )?reformat|Code style issues"
@@ -114,7 +117,7 @@ _TRACEBACK = re.compile(r"Traceback \(most|at .*:\d+:\d+\)?$|goroutine \d+ |File
 # Quoted source, a diff, a search's hit, or a message that did not stop the program.
 _CONTEXT = re.compile(
     r"\d+ *[|:-]|[|>+#*\"'{]|- |//|\S+\.\w+-\d+-|(?:npm )?(?i:warn|info|debug|note|hint)|\w+Warning"
-    r"|.{0,60} WARN "
+    r"|.{0,60} WARN |(?!.*(?i:error|fatal)).*\b(?i:disabled|skipping|falling back|defaulting)\b"
 )
 _MOST_CHECKS = 8
 # How linters name the rule that a line breaks.
@@ -138,6 +141,8 @@ def lines_of(output: str) -> list[str]:
 def _unwrapped(row: str) -> str:
     if row.startswith('{"') and "}gh: " in row:  # gh prints its message after the server's reply
         row = row[row.rindex("}gh: ") + 1 :]
+    if reply := _JSON_ERROR.match(row):
+        row = reply[1]
     if row.startswith("<tool_use_error>Blocked: "):  # it repeats the command before it says why
         row = re.sub(r" followed by: .*?\. (?=To )", ". ", row, count=1)
     line = _WRAPPING.sub("", row[: 2 * _LONGEST_LINE]).strip()[:_LONGEST_LINE]

@@ -162,6 +162,11 @@ def purpose_of(command: Command) -> Purpose:
     return _BY_PROGRAM.get(program) or (not command.has("ce") and hinted) or "run"
 
 
+def only_asks(command: Command) -> bool:
+    """Whether it has a subcommand such as `status`, whatever the program's name promises."""
+    return _BY_ACTION.get("".join(command.operands[:1])) == "look"
+
+
 def _named_in(text: str, but: Purpose | None = None) -> Purpose | None:
     named = (_BY_ACTION.get(word) for word in [text, *re.split(r"[\W_]+", text[:200])])
     return next((purpose for purpose in named if purpose not in (None, but)), None)
@@ -202,7 +207,10 @@ def installs_for(installer: Command, command: Command) -> bool:
 def start_of(command: Command) -> tuple[str, ...]:
     """How it is started: variables, launchers, and the program as it was named."""
     start = command.typed[: max(len(command.typed) - len(command.arguments), 1)]
-    return tuple(word for word in start if word not in COSMETIC)
+    timed = {
+        place + n for place, word in enumerate(start[:-2]) if word == "timeout" for n in (0, 1)
+    }
+    return tuple(w for place, w in enumerate(start) if w not in COSMETIC and place not in timed)
 
 
 def runs_tasks(command: Command) -> bool:

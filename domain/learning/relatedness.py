@@ -44,6 +44,7 @@ _RUN_BEFORE = {
 }
 _SELECTING = words("-k -t --grep --filter --deselect --ignore --lf --collect-only --co")
 _GIVING_UP = words("--abort --quit --dry-run")
+_FULL_PATH = re.compile(r"(?<![\w.])/\S+/\S+")
 _WORD = re.compile(r"\w+")
 _ALIKE = 0.5
 _VAGUE = KNOWN_ACTIONS | words("run the file error src lib app main origin dev python node")
@@ -230,7 +231,7 @@ def _remedies(command: Command, error: str, diagnosis: Diagnosis) -> bool:
         return False
     given = " ".join([*_subjects(command), *command.operands[-1:]]).lower()
     subjects = _NAME.findall(re.sub(r"\.\w+", "", given))  # no file extension names anything
-    named = set(_NAME.findall(diagnosis.blamed.lower() or error)) - _VAGUE
+    named = set(_NAME.findall(diagnosis.blamed.lower() or _FULL_PATH.sub("", error))) - _VAGUE
     if diagnosis.cause == "missing program" and "PATH=" in " ".join(command.operands):
         return True
     if any(_is_named(subject, named) for subject in subjects):

@@ -38,7 +38,7 @@ SIGNS: dict[Cause, re.Pattern[str]] = {
     ),
     "unknown option": any_of(
         rf"{_UNKNOWN} (?!keyword)(?:\w+ ){{0,2}}(?:option|flag|switch|argument)s?(?:\(s\))?"
-        rf"(?: --|:)? {_NAME}(?:=\S*)?(?=[.:,;]?(?:\s|$))",
+        rf"(?: --|:)? (?!for ){_NAME}(?:=\S*)?(?=[.:,;]?(?:\s|$))",
         rf"flag provided but not defined: (\S+)|option {_NAME} (?:is unknown|not recogni[sz]ed)",
         rf"\b(?:option|flag) {_NAME} (?:was|has been|is no longer) (?:removed|replaced|supported)",
         rf"(?:n't|not) accept argument {_LAST_NAME}|unknown (?:JSON )?field:? {_LAST_NAME}",
@@ -107,7 +107,14 @@ SIGNS: dict[Cause, re.Pattern[str]] = {
 }
 """The first kind that any line shows is the cause. A pattern's group is the word that it blames."""
 
+DENIED = re.compile(r"Permission to use ")
+NO_SUCH_PROGRAM = any_of(
+    rf"{SHELL}(\S+): No such file or directory$|{SHELL}no such file or directory: (\S+)$"
+)
 CONFLICT = any_of(r"^CONFLICT \(|could not apply \w+|unmerged (?:files|paths)")
+STATE_OF_THE_DAY = any_of(
+    r"\[rejected\]|would be overwritten|(?:unstaged|uncommitted) changes|index\.lock|already exists"
+)
 MISSING_PATH = any_of(
     r"^(?:File|Path|Directory) does not exist|no such file or directory|can't open file|\bENOENT\b"
 )

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from ...messages.learning import Call, Diagnosis
 from .diagnosis import blames
 from .hazards import hazards_of
-from .purposes import action_of, are_rivals, purpose_of, start_of
+from .purposes import INTERPRETERS, action_of, are_rivals, purpose_of, start_of
 from .shell import Command, read
 
 _SHORT_COMMAND = 32
 _SHORT_FIX = 44
 _LONGEST_WORD = 48
-_LONGEST_REASON = 84
-_LONGEST_FIX = 100
+_LONGEST_REASON = 96
+_LONGEST_ENDING = 52
+_LONGEST_FIX = 120
 # Each is said by any error, or means nothing in another session.
 _PADDING = [
     (re.compile(pattern, re.I), instead)
@@ -24,7 +25,8 @@ _PADDING = [
         (r"^(?:[\w-]+: )?(?:error|fatal):? +(?:\*\*\* )?|^\S+: \*\*\* |^\w+NotFoundError: ", ""),
         (r"\s*\(?(?:see )?https?://\S+| +Stop\.$| followed by: .*", ""),
         (r"^(usage: \S+(?: [a-z]+)?) .*", r"\1"),
-        (r"^(Permission) to use .* (has been denied)", r"\1 \2"),
+        (r"^Permission to use .*", "the host's permission settings deny it"),
+        (r"^MCP error -\d+: |:? [\[{]$", ""),
         (r"(?<![\w.])~?(?:/[^\s/'\"`]+){2,}(/[^\s/'\"`]+/[^\s/'\"`]+)", r"…\1"),
     )
 ]
@@ -60,6 +62,10 @@ def _reason(line: str) -> str:
     sentences = re.split(r"(?<=[\w)'\"`][.!]) +(?=[A-Z])", " ".join(line.split()))
     said = sentences[0] if len(sentences[0]) > 16 else " ".join(sentences[:2])
     offer = next((f" {one}" for one in sentences[1:2] if one.startswith("Did you mean")), "")
+    # A wrapped error gives its root cause last, as a lead-in does the names that it is about.
+    opening, _, ending = (said + offer).rpartition(": ")
+    if len(said + offer) > _LONGEST_REASON and opening and len(ending) <= _LONGEST_ENDING:
+        return f"{_clipped(opening, _LONGEST_REASON - len(ending))}: {ending}".rstrip(".")
     return _clipped(said + offer, _LONGEST_REASON).rstrip(".:")
 
 
@@ -76,12 +82,12 @@ def _gist(command: Command, diagnosis: Diagnosis, reason: str) -> str:
         is_asked_for = diagnosis.cause == "request" and "/" in word and " " not in word
         if is_blamed or is_asked_for or (diagnosis.cause == "usage" and word.startswith("-")):
             kept.add(place)
-    return _with_gaps(command.typed, kept).removesuffix(" …")
+    return _with_gaps(list(map(_shortened, command.typed)), kept).removesuffix(" …")
 
 
 def _gist_of_tool(call: Call, diagnosis: Diagnosis, reason: str) -> str:
     path = call.path if diagnosis.blamed == call.path and call.path not in reason else ""
-    return f"{call.tool} {path}".strip()
+    return f"{call.tool} {path or _clipped(dict(call.named).get('url', ''), _LONGEST_WORD)}".strip()
 
 
 def _heading(command: Command) -> set[int]:
@@ -92,6 +98,8 @@ def _heading(command: Command) -> set[int]:
     )
     if not leading and purpose_of(command) != "look":
         leading = tuple(word for word in command.arguments[:1] if re.fullmatch("[a-z]+", word))
+    if command.program in INTERPRETERS:  # its script, or the option that gives it one
+        leading = command.operands[:1] if action else command.options[:1]
     names = {*command.launchers, command.name, *leading[-2:]}
     places = [place for place, word in enumerate(command.typed) if word in names][:4] or [0]
     return set(range(places[0], places[-1] + 1)) if places[-1] - places[0] < 4 else set(places)
@@ -99,7 +107,7 @@ def _heading(command: Command) -> set[int]:
 
 def _with_gaps(words: Sequence[str], kept: set[int]) -> str:
     shown = (
-        _shortened(word) if place in kept else "…"
+        word if place in kept else "…"
         for place, word in enumerate(words)
         if place in kept or place - 1 in kept
     )
@@ -107,7 +115,10 @@ def _with_gaps(words: Sequence[str], kept: set[int]) -> str:
 
 
 def _shortened(word: str) -> str:
-    return word if len(word) <= _LONGEST_WORD else f"…{word[-_LONGEST_WORD:]}"
+    """A long path keeps its last parts."""
+    if len(word) <= _LONGEST_WORD:
+        return word
+    return "…" + re.sub(r"^[^/]*(?=/)", "", word.strip("'\"")[-_LONGEST_WORD:])
 
 
 def _clipped(text: str, longest: int) -> str:
@@ -150,13 +161,16 @@ def _changed_part(failed: str, fix: str, summary: str) -> str:
     ):
         before = "" if new.name.startswith("/") else before
         return _clipped(f"{before}{' '.join(start_of(new))} …", _LONGEST_FIX)
+    if {*start_of(old)} < {*start_of(new)}:  # a variable or a launcher, whatever else changed
+        return _clipped(f"{before}{' '.join(start_of(new))} …", _LONGEST_FIX)
     # Where it only wanted quotes, or another option, new operands belong to a new question.
     unquoted = {_QUOTES.sub("", word) for word in old.typed}
     quoted = [place for place in added if _QUOTES.sub("", new.typed[place]) in unquoted]
     options = [place for place in added if blamed and new.typed[place].startswith("-")]
     kept = _heading(new) | set(quoted or options or added)
     kept |= {place - 1 for place in kept if place and _OPTION.fullmatch(new.typed[place - 1])}
-    return _clipped(before + _with_gaps(new.typed, kept), _LONGEST_FIX)
+    typed = [word if place in added else _shortened(word) for place, word in enumerate(new.typed)]
+    return _clipped(before + _with_gaps(typed, kept), _LONGEST_FIX)
 
 
 def _is_quoted_in(option: str, error: str) -> bool:

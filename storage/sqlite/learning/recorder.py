@@ -4,7 +4,14 @@ from msgspec.structs import replace
 
 from ....domain.learning import importance
 from ....domain.learning.calls import abridged, commands_of
-from ....domain.learning.lessons import LEAST_CHANCE, VERSION, chance_now, names_an_edit
+from ....domain.learning.lessons import (
+    EDITS_KEPT,
+    LEAST_CHANCE,
+    NAMES_AN_EDIT,
+    VERSION,
+    chance_now,
+    names_an_edit,
+)
 from ....domain.learning.likeness import error_key, likeness_of
 from ....domain.learning.proposals import for_failure
 from ....domain.learning.purposes import at_work
@@ -27,7 +34,6 @@ from ..handlers import Transaction, handle, handles
 
 CURSORS = "learner.cursors"
 
-_MOST_EDITS = 20
 _MOST_ALIKE = 50
 
 
@@ -189,9 +195,9 @@ class FailureRecorder:
         rules = self.store.rules.active(event.project, self.now)
         if any(breaks(commands_of(call), rule.parsed) for rule in rules):
             scored = replace(scored, parts=importance.corrected(scored.parts))
-        edited = self.store.tallies.edited(event.session or "", _MOST_EDITS, event.time)
+        edited = self.store.tallies.edited(event.session or "", EDITS_KEPT, event.time)
         if names_an_edit(finding.text.removeprefix(abridged(call.command)), edited):
-            traits = (*finding.traits, "names an edited file")
+            traits = (*finding.traits, NAMES_AN_EDIT)
             scored = replace(scored, finding=replace(finding, traits=traits))
         failures.describe(memory, scored, event.time)
         failures.seen(memory, event.time, _keys_of(finding))

@@ -116,3 +116,18 @@ async def test_a_path_that_is_no_file_holds_nothing_up(service, session):
     os.mkfifo(session.path)
     await session.fire(service)
     assert (await service.status(wait=True))["skipped_lines"] == 0
+
+
+async def test_a_call_made_in_another_folder_belongs_to_the_sessions_workspace(
+    service, session, hook, home
+):
+    start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": session.cwd}
+    start["transcript_path"], workspace = str(session.path), session.cwd
+    await hook.send(service, hook.request(start, workspace=os.fsencode(workspace).hex()))
+    os.mkdir(elsewhere := home / "scratch")
+    session.cwd = str(elsewhere)
+    session.write(session.lines("t1"))
+    await service.status(wait=True)
+    assert [one["project"] for one in (await service.list(kind="failure"))["memories"]] == [
+        workspace
+    ]

@@ -110,3 +110,24 @@ async def test_a_rule_that_is_broken_was_ignored(agent):
     await agent.start()
     await agent.run("pip install requests")
     assert ("ignored", "broken") in await agent.outcomes()
+
+
+async def test_what_has_faded_is_not_brought_by_a_prompt_and_is_tried_again_a_month_later(
+    agent, autojump_clock
+):
+    for _ in range(6):
+        await agent.run("make check", NO_TARGET)
+        await agent.start()
+    assert not await agent.fire("UserPromptSubmit", prompt="no rule to make target check")
+    autojump_clock.jump(31 * 86400)
+    assert "make test" in await agent.start()
+
+
+async def test_a_missing_program_is_withdrawn_once_any_command_finds_it(agent):
+    await agent.run("vale docs", "bash: vale: command not found")
+    await agent.start()
+    await agent.run("PATH=~/bin:$PATH vale docs")
+    await agent.run("vale README.md 2>/dev/null || true")
+    assert "vale" in await agent.start()
+    await agent.run("cd docs && vale index.md")
+    assert "vale" not in await agent.start()

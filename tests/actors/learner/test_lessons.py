@@ -79,13 +79,14 @@ async def test_work_is_stored_and_ranks_below_lessons_but_is_never_volunteered(s
     others = [memory["importance"] for memory in stored if not memory["lesson"]]
     assert len(others) == 3
     assert lesson["importance"] > max(others) >= median(others) >= 30
-    assert (await briefed(service)).splitlines()[2:-1] == [
+    assert (await briefed(service)).splitlines()[2:-2] == [
         f"- [{lesson['id']}] `make check` fails: No rule to make target 'check'. Fix: make test"
     ]
     again = {"session": "s2", "tool": "Bash", "input": {"command": "pytest"}}
     assert not await told(service, event("tool_started", **again))
     assert not await told(service, ran("pytest", RED, session="s2"))
-    assert not await told(service, event("prompt", "s2", text="why is test_total in cart failing"))
+    asked = event("prompt", "s2", text="why is test_total in cart failing")
+    assert "pytest" not in await told(service, asked)
 
 
 async def test_a_dangerous_call_is_still_warned_of(service):
@@ -215,7 +216,7 @@ async def test_the_briefing_names_working_commands_and_checks_that_keep_failing(
             ran("ruff check", finding, session=session),
             ran("ruff check", session=session),
         )
-    assert (await briefed(service)).splitlines()[2:-1] == [
+    assert (await briefed(service)).splitlines()[2:-2] == [
         "- Commands that work here: test `cd api && go test ./...`, lint `ruff check`",
         "- Checks that keep failing here: F401",
     ]
@@ -238,6 +239,49 @@ async def test_a_resumed_branch_is_told_where_its_work_stopped(service):
     assert not await briefed(service, branch="other")
     await service.inject(used("Edit", "tax.py", **there), ran("pytest", **there))
     assert "last edited tax.py, cart.py\n" in await briefed(service, **there)
+
+
+async def test_a_session_that_took_the_work_on_is_not_sent_back_after_compaction(service):
+    await service.inject(used("Edit", "cart.py", branch="tax"), ran("make check", NO_RULE))
+    again = {"session": "s2", "branch": "tax"}
+    assert "last edited cart.py" in await told(service, event("session_started", **again))
+    await service.inject(used("Edit", "tax.py", **again))
+    text = await told(service, event("session_started", source="compact", **again))
+    assert "make check" in text
+    assert "Work on branch" not in text
+
+
+async def test_brief_shows_where_work_stopped_on_the_branch_checked_out(service, tmp_path):
+    subprocess.run(["git", "init", "-q", "-b", "tax", tmp_path], check=True)
+    edit = ran("", tool="Edit", input={"file_path": "cart.py"}, cwd=str(tmp_path), branch="tax")
+    await service.inject(edit)
+    preview = await service.request("brief", project=str(tmp_path), cwd=str(tmp_path))
+    assert "Work on branch tax stopped today" in preview["text"]
+
+
+async def test_only_the_main_agent_is_told_how_to_propose_a_rule(service):
+    assert not await briefed(service)
+    await service.inject(ran("make check", NO_RULE))
+    assert (await briefed(service)).endswith("call brain_propose(text, quote).\n</riffle-context>")
+    for_a_subagent = await briefed(service, agent="helper")
+    assert "make check" in for_a_subagent
+    assert "brain_propose" not in for_a_subagent
+
+
+async def test_a_doubtful_lesson_is_dropped_once_sessions_pass_without_it(service):
+    doubtful = ("seedctl load fixtures", "error: could not load the fixtures")
+    await service.inject(ran(*doubtful), ran("vale docs", "bash: vale: command not found"))
+    asked = {"text": "why can seedctl not load the fixtures"}
+    assert "seedctl" in await briefed(service)
+    assert "seedctl" in await told(service, event("prompt", "early", **asked))
+    await service.inject(*(used("Edit", "cart.py", session=f"quiet {n}") for n in range(30)))
+    text = await briefed(service)
+    assert "vale" in text
+    assert "seedctl" not in text + await told(service, event("prompt", "late", **asked))
+    call = event("tool_started", "late", tool="Bash", input={"command": doubtful[0]})
+    assert "could not load" in await told(service, call)
+    await service.inject(ran(*doubtful, session="late"))
+    assert "seedctl" in await briefed(service)
 
 
 async def test_old_turns_are_found_when_asked_for_and_never_volunteered(service):

@@ -176,3 +176,82 @@ def test_a_fix_that_pushed_one_branch_pushes_the_one_in_hand():
 )
 def test_routine_clean_up_is_no_near_miss(command, nature):
     assert read(command, "", ok=True).nature == nature
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "cause"),
+    [
+        ("go test ./e2e | tail", "build constraints exclude all\nFAIL\tshop/e2e [setup]", "setup"),
+        ("bun test | tail", "(fail) cart > adds tax [2.1ms]\n 3 pass\n 1 fail", "test"),
+        ("thor db:seed | tail", 'error: Could not find task "db:seed". Did you mean db_seed', ""),
+        (
+            "~/bin/vale . | tail",
+            "bash: /home/u/bin/vale: No such file or directory",
+            "missing program",
+        ),
+    ],
+)
+def test_a_failure_behind_a_pipe_is_kept(command, output, cause):
+    found = read(command, output, ok=True)
+    assert (found.nature, found.diagnosis.cause) == ("failure", cause or "unknown task")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("node app.js", "Error: Cannot find module './cart'"),
+        ("python app.py", "ModuleNotFoundError: No module named 'shop.tax'"),
+        ("./serve", "Mail disabled (SMTP_HOST not set)\nServer failed to start"),
+        ("./serve", "ok\n" * 5 + "cache: a guest is not logged in\n" + "ok\n" * 20 + "error: x"),
+    ],
+)
+def test_a_wrong_import_or_a_remark_in_a_log_is_not_about_the_environment(command, output):
+    assert read(command, output).diagnosis.cause in ("other", "exception")
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "output", "summary"),
+    [
+        (
+            "Bash",
+            "cd api && git clean -n && make",
+            "Permission to use Bash with command cd api && git clean -n && make has been denied.",
+            "`git clean -n` fails: the host's permission settings deny it",
+        ),
+        (
+            "Bash",
+            "git add notes/plan.md && git commit -m plan",
+            "The following paths are ignored by one of your .gitignore files:\nnotes",
+            "`git add notes/plan.md` fails: The following paths are ignored by one of your"
+            " .gitignore files: notes",
+        ),
+        (
+            "Bash",
+            "python3 tools/release/bump_version.py --part minor --dry-run",
+            "error: no tag was found",
+            "`python3 tools/release/bump_version.py` fails: no tag was found",
+        ),
+        (
+            "mcp__llm__ask",
+            {"model": "tiny"},
+            '{"error": {"type": "bad", "message": "The tiny model is not supported"}}',
+            "`mcp__llm__ask` fails: The tiny model is not supported",
+        ),
+        (
+            "mcp__box__run",
+            {"language": "python"},
+            "Exit code: 1\nstdout:\nloading\nstderr:\nKeyError: 'sku'",
+            "`mcp__box__run` fails: KeyError: 'sku'",
+        ),
+    ],
+)
+def test_the_line_names_the_command_to_blame_and_the_reason(tool, given, output, summary):
+    assert read(given, output, tool=tool).summary == summary
+
+
+def test_pages_of_two_sites_that_are_not_found_are_two_failures():
+    one, other = (
+        read({"url": f"https://{site}.test/a"}, "Failed with status code 404", tool="WebFetch")
+        for site in ("docs", "wiki")
+    )
+    assert one.signature != other.signature

@@ -155,3 +155,25 @@ def test_a_command_that_gets_as_far_as_its_tests_has_fixed_how_it_was_started():
 def test_an_agents_notes_to_itself_are_no_fix():
     notes = "edit /home/ana/.claude/projects/-srv-shop/memory/MEMORY.md"
     assert fix("pytest", FAILED, notes, "alembic upgrade head", "pytest") == "alembic upgrade head"
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "later"),
+    [
+        ("cargo test", "error: API_KEY is not set", ["cargo test cart"]),
+        ("cargo test", "error: API_KEY is not set", ["cargo test -- --skip api"]),
+        (
+            "psql -c 'select 1 from a'",
+            'relation "a" does not exist',
+            ["timeout 9 psql -c 'select 1 from b'"],
+        ),
+        ("go env X; ls (", "zsh: parse error near `('", ["go mod graph", "go env X"]),
+        (
+            "scp app h:/srv/shop/shopd",
+            'dest open "/srv/shop/shopd": Failure',
+            ["systemctl start shopd"],
+        ),
+    ],
+)
+def test_doing_less_or_something_else_is_no_fix(command, error, later):
+    assert fix(command, error, *later) is None

@@ -1,0 +1,1 @@
+"""What Riffle hands back in real agent sessions, scored against labels."""
