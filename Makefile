@@ -6,7 +6,7 @@ export DIR
 
 BIN := .venv/bin
 
-.PHONY: run test check fuzz benchmarks clean
+.PHONY: run test test-hosts check fuzz benchmarks clean
 
 # DIR goes through the environment, so that spaces and quotes in it stay text.
 run: .venv/.run
@@ -16,7 +16,11 @@ run: .venv/.run
 	@exec $(BIN)/riffle run "$$DIR"
 
 test: .venv/.test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --ignore tests/hosts
+
+# The real agents and shell tools, at pinned versions. It needs npm, micromamba, tmux and zsh.
+test-hosts: .venv/.test .venv/hosts/.installed
+	HOST_PROGRAMS="$$PWD/.venv/hosts/bin" $(BIN)/pytest -n auto tests/hosts
 
 check: .venv/.dev
 	$(BIN)/ruff check
@@ -24,6 +28,7 @@ check: .venv/.dev
 	@# The checkers look for a folder named like the package.
 	@mkdir -p .venv/src && ln -sfn ../.. .venv/src/riffle
 	MYPYPATH=.venv/src $(BIN)/mypy -p riffle
+	MYPYPATH=.venv/src $(BIN)/mypy -p riffle --platform darwin --cache-dir .venv/mypy-darwin
 	$(BIN)/lint-imports
 
 # Seconds for each parser. atheris needs Linux or a clang with libFuzzer, so it is an extra of its own.
@@ -44,6 +49,11 @@ clean:
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Riffle needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+
+.venv/hosts/.installed: tests/hosts/install | $(BIN)/python
+	@echo "Installing the agents and shell tools into .venv/hosts (1.4 GB)..."
+	@PYTHON="$$PWD/$(BIN)/python" bash tests/hosts/install .venv/hosts
+	@touch $@
 
 .venv/.run: pyproject.toml | $(BIN)/python
 	@echo "Installing Riffle into .venv..."

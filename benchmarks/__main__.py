@@ -24,6 +24,7 @@ BENCHMARKS = [
     "watching",
     "memory_quality",
     "hooks",
+    "mcp_start",
     "recall_locomo",
     "recall_developer",
     "recall_scale",
