@@ -1,80 +1,24 @@
-"""The real process under kills, a full disk, a locked database and unruly clients."""
+"""The real process under kills, deletions, freezes, a full disk, a lock and unruly clients."""
 
 import itertools
-import json
 import os
-import random
 import resource
 import shutil
-import signal
 import socket
 import sqlite3
 import subprocess
-import threading
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from riffle.client import RiffleError
 
-from .harness import RIFFLE, Figure, Report, main, scratch
+from . import kills, tampering
+from .harness import Figure, Report, Table, main, scratch
+from .kills import audit_events, statement
 
 KEYWORDS_ONLY = {"model__name": "none"}
-
-
-def statement(number, padding=""):
-    return {"type": "statement", "id": f"e{number}", "text": f"Statement {number}{padding}"}
-
-
-def audit(riffle, acknowledged):
-    """How many acknowledged events are missing, and how many events were stored twice."""
-    stored = Counter(memory["event"] for memory in riffle.client.list(limit=0)["memories"])
-    return len(set(acknowledged) - set(stored)), sum(count - 1 for count in stored.values())
-
-
-def kills(count):
-    """A sender retries whatever was not acknowledged, while the service is killed under it."""
-    dice, acknowledged, is_over, flowing = (
-        random.Random(0),
-        [],
-        threading.Event(),
-        threading.Event(),
-    )
-
-    def send():
-        for first in itertools.count(0, 50):
-            while not is_over.is_set():
-                try:
-                    outcomes = riffle.client.inject(map(statement, range(first, first + 50)))
-                except RiffleError:
-                    time.sleep(0.02)
-                else:
-                    acknowledged.extend(outcome["event"] for outcome in outcomes)
-                    flowing.set()
-                    break
-            if is_over.is_set():
-                return
-
-    with scratch(**KEYWORDS_ONLY) as riffle, ThreadPoolExecutor() as pool:
-        sender = pool.submit(send)
-        try:
-            for _ in range(count):
-                flowing.clear()
-                with subprocess.Popen(
-                    [RIFFLE, "run"], env=riffle.env, stderr=subprocess.DEVNULL
-                ) as service:
-                    is_loaded = flowing.wait(60)
-                    time.sleep(dice.uniform(0, 0.08))
-                    service.send_signal(signal.SIGKILL)
-                assert is_loaded, "the service did not come back"
-        finally:
-            is_over.set()
-        sender.result()
-        riffle.start()
-        is_sound = json.loads(riffle.riffle("doctor", "--json", check=False).stdout)["ok"]
-        return len(acknowledged), *audit(riffle, acknowledged), is_sound
 
 
 @contextmanager
@@ -111,7 +55,7 @@ def outage(riffle, begin, end):
     healed = time.perf_counter() - start
     restarts = sum(actor["restarts"] for actor in riffle.client.status()["actors"])
     is_reported = bool(problem) and problem in refusal and still_recalls and not restarts
-    return is_reported, sum(audit(riffle, acknowledged)), healed, problem
+    return is_reported, sum(audit_events(riffle, acknowledged)), healed, problem
 
 
 def full_disk():
@@ -171,25 +115,75 @@ def unruly_clients():
         acknowledged = [event for answered in pool.map(client, range(50)) for event in answered]
         hung.close()
         riffle.client.status(wait=True)
-        faults = sum(audit(riffle, acknowledged)) + 5000 - len(acknowledged)
+        faults = sum(audit_events(riffle, acknowledged)) + 5000 - len(acknowledged)
         time.sleep(0.2)
         return faults, len(os.listdir(f"/proc/{pid}/fd")) - descriptors
 
 
-def measure(options):
-    count = 10 if options.quick else 200
-    acknowledged, lost, doubled, is_sound = kills(count)
-    disk, *full = full_disk()
+def under_kills(each):
+    kinds = (kills.Ingest, kills.Learning, kills.Triage, kills.Forgetting)
+    audits = {kind.__name__: kills.under_kills(kind, each) for kind in kinds}
+    audits["Migration"], versions = kills.migration(each)
+    total = kills.Audit(*map(sum, zip(*audits.values(), strict=True)))
     figures = [
         Figure(
-            f"Acknowledged events lost over {count} SIGKILLs",
-            lost,
+            f"Acknowledged work lost over {5 * each:,} SIGKILLs",
+            total.lost,
+            at_most=0,
+            baseline=f"of {total.acknowledged:,}",
+        ),
+        Figure("Work done twice", total.doubled, at_most=0),
+        Figure("Times that `doctor` finds a problem afterwards", total.unsound, at_most=0),
+    ]
+    table = Table(
+        f"The kills by kind of work ({versions[1]} of those in migration came before its commit)",
+        ["Work", "Kills", "Acknowledged", "Lost", "Doubled"],
+        [[name, each, *audit[:3]] for name, audit in audits.items()],
+    )
+    return figures, table
+
+
+def under_tampering(is_quick):
+    rounds, files = (1, 250) if is_quick else (4, 2500)
+    acknowledged, faults, is_told = tampering.tampered_under_load(rounds)
+    lost, is_found = tampering.deleted_between_runs()
+    carried_over, seconds = tampering.deleted_home()
+    by_git, by_hand = tampering.work_of_git(files)
+    return [
+        Figure(
+            f"Database, log or socket deleted or replaced {5 * rounds} times: lost or doubled",
+            faults,
             at_most=0,
             baseline=f"of {acknowledged:,}",
         ),
-        Figure("Events stored twice", doubled, at_most=0),
-        Figure("Problems that `doctor` finds afterwards", int(not is_sound), at_most=0),
+        Figure("Database deleted between runs: lost", lost, at_most=0, baseline="of 200"),
+        Figure("Both are reported", is_told + is_found, "of 2", at_least=2),
+        Figure("Home deleted: files of the new one with old memories", carried_over, at_most=0),
+        Figure("Home deleted: the old service is gone after", seconds, "s", at_most=10),
+        Figure(
+            "Read-only for a run: storing works again",
+            int(tampering.read_only_for_a_run()),
+            "of 1",
+            at_least=1,
+        ),
+        *(
+            Figure(f"Service frozen: `{command}` says so after", taken, "s", at_most=5)
+            for command, taken in tampering.frozen_service().items()
+        ),
+        Figure("Model frozen: recall by meaning is back after", tampering.frozen_model(), "s"),
+        Figure(
+            f"`change` memories from git's stash, checkout, rebase and pull of {files:,} files",
+            by_git,
+            at_most=0,
+            baseline=f"an edit by hand: {by_hand}",
+        ),
     ]
+
+
+def measure(options):
+    figures, table = under_kills(8 if options.quick else 200)
+    figures += under_tampering(options.quick)
+    disk, *full = full_disk()
     for name, (is_reported, faults, healed, problem) in (
         ("Full disk", full),
         ("Locked database", locked_database()),
@@ -217,11 +211,15 @@ def measure(options):
     ]
     return Report(
         "Chaos",
-        f"""A sender injects batches of 50 statements without pause and resends whatever was not
-        acknowledged. The service is killed at a random moment once events flow, and started again.
-        The store is then compared with the acknowledgements. The full disk is {disk}. The lock is
-        another connection's open write transaction. The model is off.""",
+        f"""A client works without pause, and repeats whatever was not acknowledged: batches of 50
+        statements; sessions with a failure and its fix; promotions and rejections; and forgetting,
+        by id and by text, with a backup in place. The service is killed at a random moment once
+        work flows, and started again. For migration, a home of version 1 is killed four times as
+        it starts. The store and its files are then compared with the acknowledgements. Each
+        deletion under load is followed by a kill. The full disk is {disk}. The lock is another
+        connection's open write transaction. The model is off, except where it is frozen.""",
         figures,
+        [table],
     )
 
 

@@ -1,7 +1,6 @@
 """Copies of the database, and the way back from them."""
 
 import os
-import shutil
 import time
 from calendar import timegm
 from collections.abc import Sequence
@@ -97,9 +96,9 @@ def restore(home: Home, backup: Path, now: float) -> Path | None:
     check_backup(backup)
     files, partial = DatabaseFiles(home), Path(f"{home.database}.partial")
     remove_database(partial)
-    partial.touch(0o600)
-    shutil.copyfile(backup, partial)
     with closing(open_for_writing(str(partial))) as database:
+        with closing(open_for_reading(str(backup))) as source, naming_outages():
+            source.backup(database)  # a kill while it was being wiped may have left it a log
         migrate(database)
         Erasures(home).catch_up(Store(database))
         stored = last_stored_in(database)

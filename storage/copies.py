@@ -21,7 +21,7 @@ from .database_files import files_of, remove_database
 from .dead_letters import DeadLetter, DeadLetters
 from .sqlite import wiping
 from .sqlite.database import Damaged, open_for_reading, open_for_writing
-from .sqlite.migrations import migrate
+from .sqlite.migrations import NewerVersion, migrate
 from .sqlite.store import Store
 from .sqlite.stored_secrets import StoredSecrets, rows_with_secrets, without
 from .sqlite.texts import strings_in, text_rows
@@ -52,6 +52,8 @@ def erase_from_copies(home: Home, erasure: Erasure) -> tuple[Erasure, list[str]]
             if _may_hold(copy, erasure):
                 remove_database(copy)
                 notices.append(f"{copy} held it and was too damaged to edit, so it was deleted.")
+        except NewerVersion:
+            notices.append(f"{copy} is from a newer Riffle, and was not changed. Delete it.")
         finally:
             wiping.release(str(copy))
     letters = DeadLetters(home)

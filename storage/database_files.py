@@ -14,7 +14,7 @@ from ..base.permissions import private
 from ..base.times import file_stamp
 from ..config.home import Home
 from .identity import identity_of
-from .sqlite.database import Damaged, Database, Outage, naming_outages, open_for_writing
+from .sqlite.database import LOG_BYTES, Damaged, Database, Outage, naming_outages, open_for_writing
 
 COMPANIONS = ("-wal", "-shm", "")
 
@@ -93,8 +93,16 @@ class OpenFiles:
     def are_in_place(self) -> bool:
         return self._identities() == self._opened
 
-    def note_commit(self, stored: int) -> None:
+    def note_own_write(self) -> None:
         self._written = self._last_write()
+
+    def note_commit(self, database: Database, stored: int) -> None:
+        """A commit writes to the file itself only when the log is full, and never shortens it."""
+        if (written := self._last_write()) and self._written and written != self._written:
+            is_full = os.path.getsize(f"{self._home.database}-wal") >= LOG_BYTES
+            if is_full and written[1] >= self._written[1]:
+                self.note_own_write()
+            self.check_unwritten(database)
         if stored != self._stored:
             self._files.note_stored(stored)
             self._stored = stored
@@ -106,12 +114,13 @@ class OpenFiles:
         try:
             with naming_outages():
                 database.execute("PRAGMA shrink_memory")
-                database.check()
+                database.check(thorough=True)
                 if last_stored_in(database) < self._stored:
                     raise Damaged("it is older")
         except Damaged:
             self._files.damage_flag.touch(0o600)
             raise Overwritten("another program has written over it") from None
+        self.note_own_write()  # it was only SQLite, in another process
 
     def write_again(self, database: Database, now: float) -> Path | None:
         """Copy the open database to its path, and close it. Returns where an intruder now is."""

@@ -20,6 +20,7 @@ from .sqlite.traces import Traces, traces_of
 
 _UNFINISHED = ".unfinished"
 _FINISHED = ".json"
+_VERSION_1_MARKS = ("forgetting.memories", "forgetting.projects")
 
 
 def new_erasure_id(now: float) -> str:
@@ -51,6 +52,16 @@ class Erasures:
         for erasure in self._other_than(completed):
             self.begin(erasure)
             apply(store, erasure)
+
+    def take_over(self, store: Store, now: float) -> None:
+        """Version 1 marked in the database what it had erased and not yet wiped."""
+        with store.transaction():
+            memories, projects = (store.marks.get(mark, list[str]()) for mark in _VERSION_1_MARKS)
+            if memories or projects:
+                tombstones = tuple(store.forgetting.tombstones(memories))
+                self.begin(Erasure(new_erasure_id(now), tombstones, projects=tuple(projects)))
+                for mark in _VERSION_1_MARKS:
+                    store.marks.set(mark, [])
 
     def _other_than(self, ids: Collection[str]) -> list[Erasure]:
         files = {

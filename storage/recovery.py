@@ -36,6 +36,7 @@ def prepare(home: Home, now: float, migrations: Sequence[str] = MIGRATIONS) -> l
             back_up(database, home, f"before-version-{len(migrations)}", now)
         migrate(database, migrations)
         store, stored = Store(database), last_stored_in(database)
+        Erasures(home).take_over(store, now)
         Erasures(home).catch_up(store)
         if stored < (acknowledged or 0):
             news.append(_loss(files, (acknowledged or 0) - stored, now))

@@ -20,6 +20,7 @@ from .secret_values import (
     is_placeholder,
     looks_chosen,
     looks_random,
+    looks_strong,
 )
 
 _PASSWORD = (
@@ -66,16 +67,19 @@ _QUOTED = r"""[br\\@]?"[^"\n]{1,4096}+"|[br]?'[^'\n]{1,4096}+'|`[^`\s]{1,4096}+`
 _VALUE = rf"""(?P<secret>{_QUOTED}|["']?[^\s"'`]++)"""
 _SAME_COMMAND = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?"
 
+_OTHER_LANGUAGES = (
+    r"passwort|kennwort|mot de passe|contraseña|senha\b|пароль|密码|パスワード|비밀번호"
+)
 _CUE = re.compile(
     r"(?i)pass(?:word|wd|phrase|code)|secret|token(?!s|iz)|credential|bearer|psk|cookie|pgpass"
     r"|log ?in|sign[ -]?in|auth(?!or\b|ors)|api.?key|identified|hmac|dsn|webhook"
-    r"|securestring|pw\b|密码|密钥"
+    rf"|securestring|pw\b|密钥|fernet|{_OTHER_LANGUAGES}"
     r"|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:key|pass|pwd?|creds?|pat|admin|root|user(?:name)?|salt"
     r"|connect|jwt|sid|sess(?:ion)?id|sig)(?-i:(?![a-z]))"
 )
 _LOGIN_CUE = re.compile(  # in lower case
     r"pass(?:word|wd|phrase)|secret|cred(?:ential)?s?\b|log ?in|sign[ -]?in|auth\b|pw\b"
-    r"|securestring|admin\b|root\b|connect(?:ion)?\(|/user:|密码"
+    rf"|securestring|admin\b|root\b|connect(?:ion)?\(|/user:|{_OTHER_LANGUAGES}"
 )
 _LATER_CUE = re.compile(
     r"(?i)\W{1,6}(?:(?:as|is|for) (?:[\w-]{1,20} ){0,3}|[#/]{1,2} ?(?:\w{1,20} ){0,2}"
@@ -91,6 +95,7 @@ _NO_SECRET_LABEL = re.compile(
 )
 _DIRECT_NAME = re.compile(rf"(?i)(?:{_NAME}|_key|api key|bearer|authorization)\W{{1,6}}\Z")
 _SECRET_COLUMN = re.compile(r"(?i)(?:^|[|,]) *(?:password|secret|token|api key) *(?:[|,]|$)")
+_SECRET_SECTION = re.compile(r"(?i)\W*(?:secret|credential|password|token|api.?key)s?\W*:\W*")
 _ONLY_SYNTAX = re.compile(r"\W*+(?:(?:value|default|string)\W*+)?")
 _IDENTIFIER = re.compile(
     r"[a-z]{2,12}[_-]|[A-Z]+_[A-Z]+_|.*[a-z]{4}[/_-]|[A-Za-z]+/[\d.]+$"
@@ -150,6 +155,8 @@ def _assigned(found: re.Match[str]) -> bool:
     is_setting = found["sign"] == "=" and not line.endswith(" ") and "(" not in line
     if is_setting and found["password"] and not is_quoted and line[-2:].isupper():
         return not re.match(r"[a-z_.]{4,}[(\[]|/[a-z]", value)
+    if is_setting and found["password"] and re.search(r"(?:--[\w=-]*|[?&;])\w*$", line):
+        return not (is_code(written) or is_location(value))  # a flag, a query, a connection string
     if (not is_quoted and is_code(written)) or is_location(value):
         return False
     value = value if is_quoted else value.rstrip(",;)}")
@@ -175,7 +182,8 @@ def _follows_its_name(found: re.Match[str]) -> bool:
     if value.isalpha() and len(value) < 16:
         return False
     is_label = re.search(r"[a-z]{3}[_./-][a-z]{3}|[A-Z]{2}[_-][A-Z\d]|=[^=]|/|\.\w+:\d", value)
-    return _random(found) or (_chosen(found) and not is_label and not is_digest(value))
+    is_name = is_label and not looks_strong(value)
+    return _random(found) or (_chosen(found) and not is_name and not is_digest(value))
 
 
 def _is_kubernetes_data(found: re.Match[str]) -> bool:
@@ -188,9 +196,10 @@ def _is_kubernetes_data(found: re.Match[str]) -> bool:
 def _is_near_a_cue(found: re.Match[str]) -> bool:
     """A random value near a word such as "key", or a chosen one near a word such as "login"."""
     text, (start, end), value = found.string, found.span("secret"), found["secret"][:200]
-    is_random = looks_random(value)
+    is_random, is_strong = looks_random(value), looks_strong(value)
+    is_identifier = _IDENTIFIER.match(value) and not is_strong
     nearby = text[max(0, start - 4 * _CONTEXT_CHARACTERS) : start]
-    if not is_random and (_IDENTIFIER.match(value) or not _LOGIN_CUE.search(nearby.lower())):
+    if not (is_random or is_strong) and (is_identifier or not _LOGIN_CUE.search(nearby.lower())):
         return False
     *above, before = nearby.split("\n")
     before, after = before[-_CONTEXT_CHARACTERS:], text[end : end + _CONTEXT_CHARACTERS]
@@ -202,10 +211,10 @@ def _is_near_a_cue(found: re.Match[str]) -> bool:
     if is_random and _DIRECT_NAME.search(before[-50:]):
         return True
     is_in_a_name = before.endswith(("\\", ".")) or re.match(r"\.[a-z]|[(\[]", after)
-    if is_in_a_name or is_digest(value) or _IDENTIFIER.match(value):
+    if is_in_a_name or is_digest(value) or is_identifier:
         return False
     is_quoted = before.endswith(('"', "'")) and after.startswith(before[-1])
-    return is_random or (
+    return (is_random or is_strong) or (
         looks_chosen(value)
         and not re.search(r"[_/%-]", value)
         and (is_quoted or not re.search(r"[{};]|\w\(| = ", before + after.partition("\n")[0]))
@@ -214,12 +223,18 @@ def _is_near_a_cue(found: re.Match[str]) -> bool:
 
 
 def _heading(above: list[str], before: str) -> str:
-    """The earlier lines that label a value: a table's header, or the name of a lone value."""
+    """The earlier lines that label a value: a table's header, its name, or its YAML parents."""
     if before.lstrip().startswith("|") or "," in before:
         return "".join(filter(_SECRET_COLUMN.search, above))
     if _ONLY_SYNTAX.fullmatch(before):
         labels = [line for line in above if re.search(r"[a-zA-Z]{3}", line)]
         return " ".join(labels[-3 if "default" in before else -1 :])[-2 * _CONTEXT_CHARACTERS :]
+    depth = len(before) - len(before.lstrip())
+    for line in reversed(above):
+        if line.strip() and (indent := len(line) - len(line.lstrip())) < depth:
+            if _SECRET_SECTION.fullmatch(line):
+                return "secret "
+            depth = indent
     return ""
 
 
@@ -288,7 +303,7 @@ SHAPES = (
     Shape(
         ("authorization", "bearer"),
         r"""(?i)(?:authorization["']?[:=,] ?["']?(?:[a-z-]{2,20} )?|\bbearer )"""
-        r"(?P<secret>[\w.~+/=-]{8,}+)",
+        r"(?P<secret>[\w.~+/=!@#-]{8,}+)",
         _chosen,
     ),
     # Commands
@@ -309,6 +324,10 @@ SHAPES = (
     _option("ldap, add-generic-password, add-internet-password", rf"-w{_SPACE}", _flag_value),
     _option("ssh-keygen, openssl, 7z, rar", rf"-[NPk]{_SPACE}|-p(?!ass|ub|key)", _chosen),
     _option("curl", rf"""-[a-zA-Z]{{0,6}}u{_SPACE}["']?(?=[^\s:]{{8,256}}+:["']?\s)""", _chosen),
+    _option("snmp", rf"-[cAX]{_SPACE}", _chosen),
+    Shape(("net user",), rf"\bnet user \S{{1,255}} {_VALUE}", _chosen),
+    # Or else the command that removes a text would store it again.
+    _option("riffle forget", rf"--matching(?:=|{_SPACE})", _flag_value),
     _option("gh secret set", "-b ?|--body[ =]", _any_value),
     _option("curl", rf"""(?:-b|--cookie){_SPACE}["']?[\w.-]{{1,64}}=""", _any_value),
     _option(

@@ -9,6 +9,7 @@ _PLACEHOLDER = re.compile(
     | (?:your|my|insert|paste)[_ -].* | .*[_ -]here | [ .]*redacted.*
     | (?-i:[A-Z_]*(?:TOKEN|KEY|PASSWORD|SECRET)) | op://.*
     | none | null | nil | true | false | yes | no | on | off | undefined | required | optional
+    | (?:example[_-])?password | value\d? | \[secure\]
     | str | string | bytes | int | bool | boolean | number | any | text | """
 )
 _CODE = re.compile(
@@ -18,10 +19,12 @@ _CODE = re.compile(
     r"|\w+(?:![(\[]|::\w+\().*|[(\[{&].*|[a-z]\..*"
 )
 _TERM = re.compile(
-    r"(?i)(?:sha|md|base|b|utf|aes|rsa|[ehpr]s|ed|x|secp|p|argon|pbkdf|oauth|pkcs|u?int|float|web"
+    # At the start of a word, or of a part of one in camel case: the `x24` of `Fox24` is no term.
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z][a-z]{2}|[A-Z]{3}))"
+    r"(?i:sha|md|base|b|utf|aes|rsa|[ehpr]s|ed|x|secp|p|argon|pbkdf|oauth|pkcs|u?int|float|web"
     r"|blake|bip|erc|eip|rfc|iso|ipv|http|tls|fido|auth|chacha|poly|python|[isuv])"
     r"[-_]?\d{1,5}(?!\d)"
-    r"(?:[kr]1)?|[21](?:fa|password)|e2e|k8s|i18n"
+    r"(?:[kr]1)?|(?<![^\W_])(?i:[21](?:fa|password)|e2e|k8s|i18n)"
 )
 _LOCATION = re.compile(
     r"(?:[~.]{0,2}/|\w+://)[\w.@-]*[a-z]{3}.*|.*\.[a-z]{1,5}(?::[\d,-]+)*|[\w.-]+/.*/"
@@ -62,6 +65,11 @@ def looks_chosen(value: str) -> bool:
         and bool(re.search(r"[A-Za-z]", rest) and re.search(r"\d|\w[!@#$%^&*]\w", rest))
         and not (is_placeholder(value) or is_location(value) or _MEASURE.fullmatch(value))
     )
+
+
+def looks_strong(value: str) -> bool:
+    """Whether it has all that a sign-up form demands, which no identifier has."""
+    return all(re.search(kind, value[:200]) for kind in ("[a-z]", "[A-Z]", r"\d", r"\w[!@#$^&]"))
 
 
 def looks_random(value: str) -> bool:

@@ -17,6 +17,9 @@ T = TypeVar("T")
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Tests membership of a list, which is bound as one parameter made by `as_json`."""
 
+LOG_BYTES = 4000 * 4096
+"""The size of the write-ahead log at which a commit moves it into the database's file."""
+
 _OLDEST_SQLITE = (3, 35)
 _BUSY_SECONDS = 1
 _CHECKPOINT_MILLISECONDS = 50  # every write waits while a checkpoint waits for a reader

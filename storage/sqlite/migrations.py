@@ -7,6 +7,10 @@ from ...base.errors import RiffleError
 from .database import Database, naming_outages
 
 
+class NewerVersion(RiffleError):
+    """The database was last opened by a later release."""
+
+
 def _shipped() -> list[str]:
     versions = sorted(files(__package__).joinpath("schema").iterdir(), key=lambda f: int(f.name))
     return [
@@ -23,7 +27,7 @@ def version_of(database: Database, migrations: Sequence[str] = MIGRATIONS) -> in
     with naming_outages():
         version: int = database.value("PRAGMA user_version")
     if version > len(migrations):
-        raise RiffleError(
+        raise NewerVersion(
             f"the database has version {version}, from a newer Riffle, and this one reads up to "
             f"version {len(migrations)}; it was left untouched, so upgrade Riffle"
         )

@@ -215,7 +215,8 @@ def _add_dependent_rows(database: Database, traces: Traces, projects: Sequence[s
                 rows = table.select(database, f"{column} {AMONG}", wanted[column])
                 traces.rows += [row.address for row in rows]
     for folder in projects:  # a step that is a file's save names the file
-        steps = database.column("SELECT seq FROM steps WHERE instr(invocation, ?)", f"{folder}/")
+        query = "SELECT seq FROM steps WHERE instr(invocation, ?) = 1"
+        steps = database.column(query, f"{folder}/")
         traces.rows += [("steps", {"seq": seq}) for seq in steps]
 
 

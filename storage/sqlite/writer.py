@@ -93,12 +93,12 @@ class StoreWriter:
         with self._transaction(now, durable=getattr(message, "is_durable", True)) as tx:
             answer = handle(tx, message)
         if isinstance(message, Expire):
-            with self._guarding_files(now):
+            with self._guarding_files(now, checkpoints=True):
                 self._store.database.checkpoint()
         return answer
 
     def wipe_pages(self, first: int, now: float) -> int | None:
-        with self._guarding_files(now):
+        with self._guarding_files(now, checkpoints=True):
             return wiping.wipe_pages(self._store.database, self._home.database, first)
 
     def are_files_in_place(self) -> bool:
@@ -142,7 +142,7 @@ class StoreWriter:
         self._store, self._files, self._is_open = Store(database), OpenFiles(self._home), True
 
     @contextmanager
-    def _guarding_files(self, now: float) -> Iterator[None]:
+    def _guarding_files(self, now: float, *, checkpoints: bool = False) -> Iterator[None]:
         """What the block commits is in the home's own files by its end, and can be acknowledged."""
         self.keep_files(now)
         self._files.check_unwritten(self._store.database)
@@ -150,7 +150,9 @@ class StoreWriter:
             yield
         finally:
             self.keep_files(now)
-            self._files.note_commit(self._stored)
+            if checkpoints:
+                self._files.note_own_write()
+            self._files.note_commit(self._store.database, self._stored)
 
     @contextmanager
     def _transaction(self, now: float, *, durable: bool = True) -> Iterator[Transaction]:

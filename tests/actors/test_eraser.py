@@ -305,3 +305,16 @@ async def test_redact_shows_secrets_masked_and_then_removes_them_from_every_copy
         [hit] = (await service.recall("staging password"))["hits"][:1]
         assert hit["text"] == "The staging password is [redacted], for now"
         assert (await service.request("redact", dry_run=True))["excerpts"] == []
+
+
+async def test_a_wipe_that_version_1_left_undone_is_finished(riffle_home, autojump_clock):
+    async with open_service(riffle_home) as service:
+        gone = (await service.remember("The vault phrase is quixoticzebra"))["memory"]
+    execute(
+        service.home.database,
+        f"""INSERT INTO tombstones VALUES ('{gone}', NULL);
+            REPLACE INTO marks VALUES ('forgetting.memories', '["{gone}"]');""",
+    )
+    async with open_service(riffle_home) as service:
+        await service.status(wait=True)
+        assert files_holding(riffle_home, "quixoticzebr") == []

@@ -69,6 +69,10 @@ FRAMES = [
     "htpasswd -b users ana {}",
     "gh secret set DEPLOY --body {}",
     "STRIPE_KEY={}",
+    "net user backup {} /add",
+    "snmpwalk -v2c -c {} host",
+    "Das Passwort ist {}",
+    "riffle forget --matching '{}'",
     "<db><password>{}</password></db>",
     "- name: DB_PASSWORD\n  value: {}",
     "found: \x1b[1mpassword\x1b[0m={}",
@@ -122,6 +126,8 @@ LOOK_ALIKES = [
     "Authorization: Bearer YOUR_TOKEN",
     "password: 'Enter your password'",
     "the token is read in src/auth/v2.ts:404-410",
+    "postgresql://user:password@localhost/shop",
+    "the token is read by decodeBase64",
     "PASSWORD_FILE=/run/secrets/db1",
 ]
 
@@ -142,7 +148,10 @@ def test_a_secret_is_known_by_its_place(frame):
 def test_a_secret_is_known_in_any_syntax():
     places = json.loads(Path(__file__).with_name("secret_places.json").read_bytes())
     random = ["q7Zk2LmX9" + "pRt4Vw8", HEX[:32]]
-    values = {"any password": [*random, "hunter2" + "go"], "random values only": random}
+    values = {
+        "any password": [*random, "hunter2" + "go", "MapleFox" + "49"],
+        "random values only": random,
+    }
     leaks = [
         (place, value)
         for kind in places
@@ -151,6 +160,19 @@ def test_a_secret_is_known_in_any_syntax():
         if value in redact(place.replace("@@", value, 1))
     ]
     assert leaks == []
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("wget --password={} host", "CorrectHorse"),
+        ("Server=db;Pwd={};", "CorrectHorse"),
+        ("use {} as the password for staging", "Maple-Stone" + "3045!"),
+        ("secrets:\n  stripe:\n    live: {}", MIXED[:30]),
+    ],
+)
+def test_a_surer_place_or_a_stronger_value_is_enough(frame, secret):
+    assert secret not in redact(frame.format(secret))
 
 
 @pytest.mark.parametrize("text", LOOK_ALIKES)
