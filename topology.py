@@ -14,6 +14,7 @@ from .actors.memory import MemoryPorts, memory
 from .actors.metacognition import MetacognitionPorts, metacognition
 from .actors.perception import PerceptionPorts, perception
 from .actors.recall import RecallPorts, recall
+from .actors.sync import SyncPorts, sync
 from .actors.tracker import TrackerPorts, tracker
 from .actors.triage import TriagePorts, triage
 from .actors.watcher import WatcherPorts, watcher
@@ -25,6 +26,7 @@ TOPOLOGY = (
         run=gateway,
         ports=GatewayPorts,
         sends_to=(
+            "sync",
             "watcher",
             "perception",
             "tracker",
@@ -38,6 +40,15 @@ TOPOLOGY = (
         ),
         publishes=("hook_counts",),
         reads=("steps_recorded", "steps_learned", "projects"),
+    ),
+    Child(
+        name="sync",
+        run=sync,
+        ports=SyncPorts,
+        sends_to=("eraser", "triage", "recall", "embedder", "memory"),
+        follows=("sequence", "projects", "brain_revised"),
+        reads=("projects",),
+        optional=True,
     ),
     Child(
         name="watcher",
@@ -81,6 +92,7 @@ TOPOLOGY = (
         run=triage,
         ports=TriagePorts,
         sends_to=("metacognition", "memory"),
+        publishes=("brain_revised",),
         follows=("sequence",),
         reads=("projects",),
         optional=True,

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from ..adapters.hosts.catalogue import installed_hosts, missing_hooks
 from ..adapters.model.files import is_here
 from ..base.decoding import decode
-from ..base.errors import RiffleError
+from ..base.errors import RiffleError, cause_and_remedy
 from ..base.times import DAY
 from ..client import Client, Json
 from ..config import limits
@@ -27,6 +27,7 @@ from ..storage.dead_letters import DeadLetters
 from ..storage.spool import Spool
 from ..storage.sqlite import integrity
 from ..storage.sqlite.database import Damaged, is_writable
+from ..storage.sync_link import load_link
 from .cli.output import age, counted, short_path
 
 _LEAST_FREE_BYTES = 200 * limits.MEGABYTE
@@ -61,6 +62,7 @@ def run_checks(client: Client) -> list[CheckResult]:
         _spool,
         _hooks,
         _dead_letters,
+        _sync,
     )
     return [finding for check in checks for finding in check(client.home, status)]
 
@@ -108,10 +110,25 @@ def _service(home: Home, status: Json) -> Iterator[CheckResult]:
     if home.paused:
         yield CheckResult("capture", "warning", "it is paused", "Run `riffle resume`.")
     for actor in status.get("actors", ()):
-        if actor["state"] in ("parked", "degraded"):
+        is_offline = (actor["name"], actor["state"]) == ("sync", "degraded")  # see `_sync`
+        if actor["state"] in ("parked", "degraded") and not is_offline:
             name = actor["name"]
             remedy = actor["problem"] or f"See `riffle logs --actor {name}`, then restart Riffle."
             yield CheckResult("actors", "problem", f"{name} is {actor['state']}", remedy)
+
+
+def _sync(home: Home, status: Json) -> Iterator[CheckResult]:
+    try:
+        report = Client(home.root).request("sync_status") if status["running"] else {}
+        if not report and load_link(home):
+            yield CheckResult("sync", "warning", "it waits for the service", "Run `riffle start`.")
+    except RiffleError as error:
+        report = {"joined": True, "problem": str(error)}
+    if problem := report.get("problem"):
+        cause, remedy = cause_and_remedy(problem)
+        yield CheckResult("sync", "problem" if report["joined"] else "warning", cause, remedy)
+    elif report.get("joined"):
+        yield CheckResult("sync", "ok", f"joined {report['server']} as {report['role']}")
 
 
 def _database(home: Home, status: Json) -> Iterator[CheckResult]:

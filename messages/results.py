@@ -68,6 +68,7 @@ class RecallDict(TypedDict):
     hits: list[HitDict]
     nearest: list[HitDict]
     keywords_only: bool
+    team_problem: NotRequired[str | None]
     corrected: dict[str, str]
 
 

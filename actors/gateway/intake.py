@@ -23,6 +23,7 @@ from ...messages.projects import ProjectMap
 from ...messages.requests import StoreRequest
 from ...messages.search import EmbedTexts, Recall
 from ...messages.supervision import CatchUp, Insight, Tick
+from ...messages.sync import RecallWithTeam, SyncRequest
 from ...messages.triage import TriageQuestion
 from ...messages.watching import TrackerCommand, WatcherCommand
 
@@ -33,6 +34,7 @@ class GatewayPorts(Ports, frozen=True):
     allows_faults: bool
     restart_on: Callable[[str], None]
     perception: Outbox[Arrived]
+    sync: Outbox[SyncRequest | RecallWithTeam]
     watcher: Outbox[WatcherCommand]
     tracker: Outbox[TrackerCommand]
     triage: Outbox[TriageQuestion]

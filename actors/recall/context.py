@@ -15,6 +15,7 @@ from ...config.settings import Settings
 from ...domain.learning.briefing import Briefing, Recalled, briefing
 from ...domain.rules.instructions import Instructions
 from ...domain.search.excerpts import excerpt
+from ...domain.sharing.team import teammate
 from ...domain.text.length import token_bound
 from ...domain.text.redaction import redact
 from ...domain.text.shape import ill_shaped, only_steers, own_words
@@ -243,8 +244,9 @@ def _as_told(store: Store, hit: Hit) -> Recalled:
     if known := store.failures.get(hit.id):
         return lessons.recalled(store, known, reason)
     text = excerpt(hit.text, hit.matched, _EXCERPT_CHARACTERS)
+    label = f"{teammate(hit.author)}'s {hit.kind}" if hit.author else hit.kind
     return Recalled(
-        hit.id, hit.kind, text, hit.created_at.timestamp(), hit.occurrences, hit.path, reason
+        hit.id, label, text, hit.created_at.timestamp(), hit.occurrences, hit.path, reason
     )
 
 

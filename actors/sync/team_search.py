@@ -29,8 +29,9 @@ async def recall_with_team(
     fields = {name: value for name, value in asdict(request).items() if name != "reply"}
     local = await ports.recall.ask(Recall(**fields))
     text, vector = redact(request.query), None
-    with suppress(Unavailable):
-        vector = await ports.embedder.ask(EmbedQuery(text, patience=0))
+    with suppress(Unavailable):  # the model is not waited for twice
+        patience = 0 if local.keywords_only else request.patience
+        vector = await ports.embedder.ask(EmbedQuery(text, patience))
     limit, projects = request.limit or _MOST_HITS, [request.project] if request.project else None
     query = TeamQuery(text, vector, limit + _SPARE_HITS, request.kind, projects)
     try:
@@ -45,7 +46,8 @@ async def recall_with_team(
         if room is None or (room := room - token_bound(hit.text)) >= 0:
             hits.append(hit)
     hits = sorted(hits, key=lambda hit: -hit.score)[: request.limit or None]
-    return TeamSearchResult(**asdict(replace(local, hits=hits)), team_problem=None)
+    merged = replace(local, hits=hits, nearest=[] if hits else local.nearest)
+    return TeamSearchResult(**asdict(merged), team_problem=None)
 
 
 def _as_hit(match: TeamMatch) -> Hit:

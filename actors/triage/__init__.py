@@ -13,9 +13,9 @@ from ...adapters.runtime import Worker, background
 from ...base.errors import BadInput, RiffleError
 from ...messages.channels import Inbox
 from ...messages.memories import StoreAdvanced
-from ...messages.ports import Ports
 from ...messages.requests import Request
 from ...messages.supervision import CatchUp, Insight, Tick
+from ...messages.sync import BrainRevised, ReadBrain, WriteBrain
 from ...messages.triage import (
     BrainChanged,
     EditItem,
@@ -25,13 +25,12 @@ from ...messages.triage import (
     Proposal,
     ProposeRule,
     Reject,
-    TriageMail,
     TriageQuestion,
     Undo,
 )
 from ...storage.brain.folder import RAW, WIKI
 from ...storage.brain.wiki import walk
-from .queue import ReviewQueue, TriagePorts
+from .queue import QueueMail, ReviewQueue, TriagePorts
 
 __all__ = ["TriagePorts", "triage"]
 
@@ -41,7 +40,7 @@ _QUIET_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 300
 
 
-async def triage(inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
+async def triage(inbox: Inbox[QueueMail], ports: TriagePorts) -> None:
     queue, quiet = ReviewQueue(inbox, ports), QuietTimer()
     await _serve(Tick(), queue, inbox)
     async with background() as tasks:
@@ -60,7 +59,9 @@ async def triage(inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
 
 
 async def _serve(
-    mail: TriageQuestion | BrainChanged | Tick, queue: ReviewQueue, inbox: Inbox[TriageMail]
+    mail: TriageQuestion | ReadBrain | WriteBrain | BrainChanged | Tick,
+    queue: ReviewQueue,
+    inbox: Inbox[QueueMail],
 ) -> None:
     """A folder that cannot be read or written is an outage, and the next tick tries again."""
     try:
@@ -77,6 +78,11 @@ async def _serve(
                 if mail.catch_up:
                     await _serve(Tick(), queue, inbox)
                 mail.reply.answer({"items": await queue.listing()})
+            case ReadBrain():
+                mail.reply.answer(await queue.unsent(mail))
+            case WriteBrain():
+                await queue.take_in(mail)
+                mail.reply.answer(None)
             case OpenItem():
                 mail.reply.answer(await queue.open(mail.filename))
             case EditItem():
@@ -110,7 +116,7 @@ class QuietTimer:
     def disturb(self) -> None:
         self._disturbed.set()
 
-    async def tick_after_each(self, inbox: Inbox[TriageMail]) -> None:
+    async def tick_after_each(self, inbox: Inbox[QueueMail]) -> None:
         while True:
             await self._disturbed.wait()
             with trio.move_on_after(_LONGEST_WAIT_SECONDS):
@@ -120,7 +126,7 @@ class QuietTimer:
             inbox.announce(Tick())
 
 
-async def follow_brain(inbox: Inbox[TriageMail], ports: Ports) -> None:
+async def follow_brain(inbox: Inbox[QueueMail], ports: TriagePorts) -> None:
     """Announce whatever a person, an agent or git does in the queue or the wiki."""
     worker, settings = Worker(), ports.settings.watch
     notifier = await worker.run(Notifier, settings.backend, settings.max_directories)
@@ -129,6 +135,7 @@ async def follow_brain(inbox: Inbox[TriageMail], ports: Ports) -> None:
         while True:
             watched = await worker.run(_watch, notifier, Path(ports.home.brain), watched)
             inbox.announce(BrainChanged())
+            ports.brain_revised.publish(BrainRevised(trio.current_time()))
             with trio.move_on_after(_POLL_SECONDS if notifier.polled else math.inf):
                 await notifier.wait()
             await trio.sleep(settings.debounce_ms / 1000)

@@ -18,7 +18,7 @@ from ...domain.text.redaction import redact
 from ...domain.triage.editing import reworded, version_of, wording_of
 from ...domain.triage.item_text import filename_of, text_of, with_quotations
 from ...domain.triage.items import EFFECTS, as_it_stands, evidence_of, pending_item_of
-from ...messages.channels import Inbox, LatestValue, Outbox
+from ...messages.channels import Inbox, Latest, LatestValue, Outbox
 from ...messages.events import moment
 from ...messages.health import TriageStatus
 from ...messages.ports import Ports
@@ -26,6 +26,7 @@ from ...messages.projects import ProjectMap, ProjectQuestion
 from ...messages.reflection import StoreProposedRule
 from ...messages.rules import RecordFileClashes, RulesByProject
 from ...messages.supervision import Insight, InsightCleared, InsightUpdate
+from ...messages.sync import BrainRevised, ReadBrain, SyncRecord, WriteBrain
 from ...messages.triage import (
     BestCandidates,
     Decided,
@@ -49,8 +50,11 @@ from ...messages.triage import (
     Undo,
 )
 from ...storage.brain.folder import APPLIED, RAW, WIKI, BrainFolder, MovedItem
+from ...storage.brain.syncing import SyncedBrain
 from ...storage.brain.wiki import Wiki
 from .instructions import ClashFinder
+
+QueueMail = TriageMail | ReadBrain | WriteBrain
 
 _PAGES_PER_BATCH = 256
 _MAX_REASON = 10_000
@@ -73,15 +77,17 @@ class TriagePorts(Ports, frozen=True):
     ]
     projects: LatestValue[ProjectMap]
     metacognition: Outbox[InsightUpdate]
+    brain_revised: Latest[BrainRevised]
 
 
 class ReviewQueue:
     """The queue in `brain/raw/`: raises items within the caps, and applies a person's decisions."""
 
-    def __init__(self, inbox: Inbox[TriageMail], ports: TriagePorts) -> None:
+    def __init__(self, inbox: Inbox[QueueMail], ports: TriagePorts) -> None:
         self._inbox, self._ports, self._limits = inbox, ports, ports.settings.triage
         self._run = Worker().run
         self._queue = BrainFolder(Path(ports.home.brain))
+        self._synced = SyncedBrain(self._queue)
         self._resolver = ProjectResolver(ports.projects, ports.memory)
         self._wiki: Wiki | None = None
         self._clashes = ClashFinder()
@@ -184,6 +190,18 @@ class ReviewQueue:
         op = decision.__struct_config__.tag
         self._ports.log.info("items_decided", decision=op, count=len(moved))
         return Decided([f"{self._queue.root.name}/{each.path}" for each in moved], warnings)
+
+    async def unsent(self, request: ReadBrain) -> list[SyncRecord]:
+        """Pages and decisions for the sync actor to send, each with the id of its project."""
+        changes = await self._run(self._synced.changes, request.bases)
+        named = {record.project for record in changes}
+        ids = {one: one and await self._resolver.of_argument(one) for one in named}
+        wanted = (one for one in changes if ids[one.project] not in request.left_out)
+        return [replace(one, project=ids[one.project]) for one in wanted][:_PAGES_PER_BATCH]
+
+    async def take_in(self, request: WriteBrain) -> None:
+        await self._run(self._synced.take_in, request.records)
+        await self.refresh()
 
     async def _write(self, candidate: ProposalCandidate) -> str:
         text = await self._run(text_of, candidate, _timestamp(now()), await self._resolver.known())

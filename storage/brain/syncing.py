@@ -44,9 +44,11 @@ class SyncedBrain:
             read = self._look(path)
             if read.summary not in (None, bases.get(key)) and (page := self._copy_of(path)):
                 records[key] = SyncRecord(key, page, read.project)
-        for key, base in bases.items():
-            if key.startswith("page:") and key not in pages and base != _REMOVED:
-                records[key] = SyncRecord(key, Removed())
+        gone = [k for k in bases.keys() - pages if k.startswith("page:") and bases[k] != _REMOVED]
+        folders = (one for one in walk(self._wiki) if one.is_dir(follow_symlinks=False))
+        # A page in a folder that cannot be read has not been deleted.
+        if gone and all(os.access(folder, os.R_OK) for folder in (self._wiki, *folders)):
+            records |= {key: SyncRecord(key, Removed()) for key in gone}
         for decision in self._decisions(pages):
             if not bases.get(key := f"decision:{decision.fingerprint}"):
                 records[key] = SyncRecord(key, decision)
@@ -55,38 +57,43 @@ class SyncedBrain:
     def take_in(self, records: list[tuple[SyncRecord, str | None]]) -> None:
         pages, pending = self._pages(), self._queue.pending()
         for record, base in records:
-            if isinstance(body := record.body, PageCopy | Removed):
-                self._take_page(body, pages.get(record.key), base)
+            if isinstance(body := record.body, Removed):
+                self._make_way_for(body, pages.get(record.key), base)
+            elif isinstance(body, PageCopy):
+                # Not looked up in `pages`: an earlier record may have put a page at this name.
+                if (path := self._place_for(body.name)) and self._make_way_for(body, path, base):
+                    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    atomic.write_durably(path, body.text.encode(), keep_mode=True)
             elif isinstance(body, DecidedItem) and base is None:
                 for item in [item for item in pending if _is_about(body, item)]:
                     pending.remove(item)
                     folder = self._queue.root / (APPLIED if body.is_promoted else REJECTED)
                     _move(self._queue.root / RAW / item.filename, folder)
 
-    def _take_page(self, theirs: PageCopy | Removed, path: Path | None, base: str | None) -> None:
-        mine = path and self._copy_of(path)
+    def _make_way_for(
+        self, theirs: PageCopy | Removed, path: Path | None, base: str | None
+    ) -> bool:
+        """Returns whether their version takes the name, once what would be lost is set aside."""
+        path = path if path and path.exists() else None
+        mine = self._copy_of(path) if path and path.is_file() else None
         own, other = summary_of_body(mine or Removed()), summary_of_body(theirs)
         if other in (own, base) or (isinstance(theirs, Removed) and own != base):
-            return
+            return False
         if path and (not mine or own != base):
             beside = f"{path.stem} (other version){path.suffix}"
             path.rename(path.with_name(FreeNames(path.parent).like(beside)))
         elif path and mine and mine.text != decode(path.read_bytes()):
             _move(path, self._queue.root / RAW)  # it holds what was redacted, and is nowhere else
-        if isinstance(theirs, PageCopy) and (place := self._place_for(theirs.name)):
-            atomic.write_durably(place, theirs.text.encode(), keep_mode=True)
-        elif path:
+        elif path and isinstance(theirs, Removed):
             atomic.remove_durably(path)
+        return True
 
     def _place_for(self, name: str) -> Path | None:
         parts = PurePosixPath(name).parts
         if not parts or "\0" in name or any(part[0] in "./" for part in parts):
             return None
         path = self._wiki.joinpath(*parts)
-        if not path.resolve().is_relative_to(self._wiki.resolve()):
-            return None
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return path
+        return path if path.resolve().is_relative_to(self._wiki.resolve()) else None
 
     def _pages(self) -> dict[str, Path]:
         """By key, which is a digest because a file's name is made from its words."""

@@ -46,6 +46,10 @@ def _prepare(tx: Transaction, request: PrepareRecords) -> Arrivals:
 def _apply(tx: Transaction, request: ApplyRecords) -> SyncCursors:
     store, records = tx.store, _wanted(tx.store, request.records)
     bases, keys = bases_for(store, records), [record.key for record in records]
+    # An import can make a person's own of what a teammate shares.
+    own = as_json([record.key for record in records if isinstance(record.body, MemoryCopy)])
+    teammates = f"SELECT id FROM memories WHERE author IS NOT NULL AND +id {AMONG}"
+    store.memories.remove(store.database.column(teammates, own))
     here, forgotten = read_copies(store, keys), dict(store.forgetting.tombstones(keys))
     added: dict[str, MemoryCopy] = {}
     agreed, removed = [], []

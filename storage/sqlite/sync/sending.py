@@ -47,8 +47,8 @@ _CHANGED = f"""
     FROM journal LEFT JOIN memories ON seq = journal.memory
                  LEFT JOIN synced ON synced.memory = journal.memory
     WHERE journal.revision > ? AND journal.revision <= ? AND journal.revision IS NOT synced.revision
-      AND iif(id IS NULL, key NOT IN (SELECT id FROM tombstones) AND key IS NOT NULL,
-              (author IS NOT NULL OR {_IS_SYNCED}) AND {_IS_WANTED})
+      AND NOT EXISTS (SELECT 1 FROM tombstones WHERE tombstones.id = coalesce(memories.id, key))
+      AND iif(id IS NULL, key IS NOT NULL, (author IS NOT NULL OR {_IS_SYNCED}) AND {_IS_WANTED})
     ORDER BY journal.revision LIMIT {_RECORDS_AT_ONCE}"""
 _UNSENT_TOMBSTONES = "FROM tombstones LEFT JOIN synced ON key = id WHERE base IS NOT ?"
 
