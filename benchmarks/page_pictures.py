@@ -38,6 +38,7 @@ NOTES = [
     "Gift cards cannot pay for other gift cards",
     "Ask the warehouse before changing a label's size",
 ]
+TASKS = ["Add a discount field to the checkout form", "Why is the cart total a cent off?"]
 LESSONS = [
     ("make check", "make: *** No rule to make target 'check'.  Stop.", "make test"),
     ("python scripts/seed.py", "bash: python: command not found", "python3 scripts/seed.py"),
@@ -57,21 +58,21 @@ def fill(made):
     made.client.request("pin", id=rules[1]["memory"])
     for older, newer in CHANGES_OF_MIND:
         made.client.inject([said(older, 50, session="a"), said(newer, 4, session="b")])
-    for number in range(3):
-        work(made, shop, f"c41e9b07-000{number}", LESSONS[number // 2 :])
+    for number, task in enumerate(TASKS):
+        work(made, shop, f"c41e9b07-000{number}", task)
     for number, text in enumerate(NOTES):
         Path(made.client.home.brain, f"raw/note-{number}.md").write_text(text)
     made.client.status(wait=True)
 
 
-def work(made, folder, session, lessons):
+def work(made, folder, session, task):
     def hook(event, **fields):
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(folder), **fields}
         made.riffle("hook", "claude-code", input=json.dumps(payload).encode())
 
     hook("SessionStart", source="startup")
-    hook("UserPromptSubmit", prompt="Add a discount field to the checkout form")
-    for number, (command, error, fix) in enumerate(lessons):
+    hook("UserPromptSubmit", prompt=task)
+    for number, (command, error, fix) in enumerate(LESSONS):
         for line, event, result in (
             (command, "PostToolUseFailure", {"error": f"Exit code 2\n{error}"}),
             (fix, "PostToolUse", {"tool_response": {"stdout": "ok"}}),
@@ -108,7 +109,7 @@ def main():
             page.emulate_media(color_scheme="dark")
             page.goto(url("/projects"))
             page.locator(".tile", has_text="shop").click()
-            page.locator(".rows a", has_text="make check").click()
+            page.locator(".rows a", has_text="compose").click()
             page.locator("#memory .chain").wait_for()
             page.screenshot(path=DOCS / "ui-project.png")
 

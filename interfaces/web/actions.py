@@ -7,7 +7,7 @@ from starlette.datastructures import QueryParams
 
 from ...base.errors import BadInput
 from ...client import Client, Json
-from ..cli.output import short_path
+from ..cli.output import counted, short_path
 from ..cli.rules import end_of
 from ..review_session import PAST, ReviewSession, Verb
 from .review import in_group
@@ -79,8 +79,7 @@ def act(client: Client, form: QueryParams) -> Done:
         case "forget":
             if not form.get("confirmed"):
                 raise BadInput("forgetting cannot be undone, so it must be confirmed")
-            client.request("forget", ids=[id])
-            return Done("Forgot the memory", None)
+            return _forgotten(client.request("forget", ids=[id]))
     raise BadInput(f"there is no action named {line(action or '', 40)!r}")
 
 
@@ -122,6 +121,14 @@ def _correct(client: Client, memory: Json, text: str) -> str | None:
     if outcome["verdict"] != "stored":
         raise BadInput(f"the correction was not stored: {outcome['reason']}")
     return outcome["memory"]
+
+
+def _forgotten(result: Json) -> Done:
+    notices, same = ["Forgot the memory", *result.get("notices", ())], result.get("same_words", ())
+    if same:
+        others = counted(len(same), "other memory has", "other memories have")
+        notices.append(f"{others} the same words, and {'the first' if same[1:] else 'it'} is open")
+    return Done(". ".join(notices), next(iter(same), None))
 
 
 def _shared(action: str, name: str, result: Json) -> str:

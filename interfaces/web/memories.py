@@ -14,6 +14,7 @@ from .visit import Trouble, Visit
 MAX_HITS = 30
 
 _ID = re.compile(r"[\[`]?([0-9a-f]{4,12})[\]`]?")
+_SEARCHED_CHARACTERS = 20_000  # of a hit, for the excerpt that its row shows
 _MODEL_SECONDS = 0.1  # past this, the first answer is by keywords and the next refresh has more
 
 
@@ -61,8 +62,10 @@ async def _hits(visit: Visit) -> Json:
     nearest = [] if ids else [hit["id"] for hit in found.get("nearest", ())]
     is_waiting = found["keywords_only"] and bool(visit.status["model"])
     visit.is_settled &= not is_waiting
+    cards = await visit.ask("cards", ids=ids or nearest)
+    texts = {hit["id"]: hit["text"][:_SEARCHED_CHARACTERS] for hit in found["hits"]}
     return {
-        "memories": list((await visit.ask("cards", ids=ids or nearest)).values()),
+        "memories": [card | {"text": texts.get(id, card["text"])} for id, card in cards.items()],
         "matched": {hit["id"]: hit["matched"] for hit in found["hits"]},
         "are_nearest": bool(nearest),
         "corrected": found["corrected"],

@@ -17,7 +17,7 @@ PARTS = ("briefing", "rules", "lessons", "memories")
 
 HOSTS = [host.name for host in AGENTS]
 _MOST_LEFT_OUT = 200
-_TOLD_LINE = re.compile(r"- (?:\[(\w+)\] )?(.*)")
+_TOLD_LINE = re.compile(r"(?:- )?(?:\[(\w+)\] )?(.*)")
 
 
 async def projects(visit: Visit) -> Json:
@@ -47,7 +47,8 @@ async def _briefing(visit: Visit, project: str | None) -> Json:
     found = await visit.ask("brief", project=project, host=visit.choice("host", HOSTS))
     told, left_out = [one["id"] for one in found["memories"]], found["left_out"]
     cards = await visit.ask("cards", ids=told + left_out[:_MOST_LEFT_OUT])
-    lines = filter(None, map(_TOLD_LINE.fullmatch, found["text"].split("\n")))
+    inside_the_frame = found["text"].split("\n")[2:-1]
+    lines = filter(None, map(_TOLD_LINE.fullmatch, inside_the_frame))
     return {
         **found,
         "memories": list(cards.values()),

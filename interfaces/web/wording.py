@@ -1,11 +1,12 @@
 """The templates' filters: stored text, times and numbers as a person reads them."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any
 
 from ...client import Json
+from ...domain.search.excerpts import excerpt
 from ...domain.text.length import one_line
 from ..cli.output import age, counted, short_path
 
@@ -15,6 +16,7 @@ _ESCAPES = re.compile(
 )
 _HEADING_MARK = re.compile(r"^#{1,6} +", re.MULTILINE)
 _HEADLINE_CHARACTERS = 240
+_EXCERPT_CHARACTERS = 130
 
 
 def readable(text: str) -> str:
@@ -22,14 +24,14 @@ def readable(text: str) -> str:
     return _ESCAPES.sub("", re.sub(r"\r\n?", "\n", text))
 
 
-def headline(memory: Json) -> str:
-    """A memory in one line."""
+def headline(memory: Json, matched: Sequence[str] = ()) -> str:
+    """A memory in one line: its start, or else where the `matched` words are."""
     text = memory["text"]
     if memory["kind"] == "failure":
         text = memory["title"] or text
     elif memory["kind"] in ("document", "note"):
         text = _HEADING_MARK.sub("", text).strip().replace("\n", " — ", text.startswith("#"))
-    return line(text, _HEADLINE_CHARACTERS)
+    return line(excerpt(line(text, len(text)), matched, _EXCERPT_CHARACTERS) if matched else text)
 
 
 def line(text: str, longest: int = _HEADLINE_CHARACTERS) -> str:
@@ -45,6 +47,21 @@ def with_matches(text: str, words: Collection[str]) -> list[tuple[str, bool]]:
 def with_code(text: str) -> list[tuple[str, bool]]:
     """`text` in pieces, with True for each that stood between backticks."""
     return [(piece, bool(at % 2)) for at, piece in enumerate(re.split(r"`([^`\n]+)`", text))]
+
+
+def with_fences(text: str) -> list[tuple[str, bool]]:
+    """`text` in blocks, with True for each that Markdown fences as code."""
+    lines: list[str] = []
+    blocks, fence = [], ""
+    for one in readable(text).split("\n"):
+        ticks = one[: len(one) - len(one.lstrip("`"))]
+        if (one.strip() == fence) if fence else len(ticks) >= 3 and "`" not in one[len(ticks) :]:
+            blocks.append(("\n".join(lines), bool(fence)))
+            lines, fence = [], "" if fence else ticks
+        else:
+            lines.append(one)
+    blocks.append(("\n".join(lines), bool(fence)))
+    return [(block.strip("\n"), is_code) for block, is_code in blocks if block.strip()]
 
 
 def sentence(text: str) -> str:
@@ -67,5 +84,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "sentence": sentence,
     "short_path": short_path,
     "with_code": with_code,
+    "with_fences": with_fences,
     "with_matches": with_matches,
 }

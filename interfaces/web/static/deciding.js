@@ -3,6 +3,7 @@
 
 const SEEN_MS = 150; // nobody reacts faster, so an earlier press was meant for what was there before
 const DOUBLE_CLICK_MS = 500;
+const SLOW_MS = 1500;
 const SAME_SPOT_PIXELS = 24;
 
 const marks = () => all("[name=marked]");
@@ -82,7 +83,9 @@ function intentOf(button, pressedAt) {
 
   async function send() {
     isActing = true;
+    const slow = setTimeout(() => notify("hint", "Waiting for Riffle…"), SLOW_MS);
     await visit(form.getAttribute("action"), "replace", { method: "POST", body, whenDone });
+    clearTimeout(slow);
     isActing = false;
   }
   return batch.every(isInView) ? send : () => confirmBatch(button, batch, send);

@@ -37,7 +37,13 @@ function moveBy(step) {
 
 function wait(key, act, element) {
   element.classList.add("pressed");
-  waiting = { key, element, timer: setTimeout(() => (endWait(), act()), WORD_MS) };
+  waiting = { key, act, element, timer: setTimeout(finishWait, WORD_MS) };
+}
+
+function finishWait() {
+  const act = waiting?.act;
+  endWait();
+  act?.();
 }
 
 function endWait() {
@@ -67,6 +73,10 @@ function keyInField(event) {
     event.preventDefault();
     const send = !event.repeat && !one("#reject").disabled && intentOf(one("#reject"), timeStamp);
     if (send) send().then(() => document.activeElement !== target && !drafts.has("reason") && endText());
+  } else if (key === "ArrowDown" && target.type === "search" && !one("#queue")) {
+    event.preventDefault();
+    one(".rows [aria-current] a, .rows a")?.focus();
+    endText();
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     one("button[name=action]", target.form)?.click();
   }
@@ -74,6 +84,7 @@ function keyInField(event) {
 }
 
 function runShortcut(key, at) {
+  finishWait();
   const bound = boundTo(key);
   if (key === "x" || key === "a") typing.marksBefore ??= ticked().map((mark) => mark.value);
   if (key === "x") return one("[name=marked]", currentRow() ?? document.head)?.click();
@@ -121,6 +132,7 @@ addEventListener("keydown", (event) => {
   if (key in PAGE_STEPS && article?.scrollHeight > article?.clientHeight) {
     article.scrollBy(0, PAGE_STEPS[key] * article.clientHeight);
   } else if (key in ROW_STEPS && one(".rows") && !isReading && target.type !== "radio") {
+    finishWait();
     moveBy(ROW_STEPS[key]);
   } else if (!isCharacter || key === " ") {
     return;
@@ -132,4 +144,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-addEventListener("pointerdown", endText);
+addEventListener("pointerdown", () => {
+  finishWait();
+  endText();
+});

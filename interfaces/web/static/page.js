@@ -4,7 +4,8 @@
 const REFRESH_MS = 1500;
 const SILENCE_MS = 4500; // with no answer for this long, the page stops saying "Live"
 const TYPING_MS = 150;
-const NOTICE_MS = { done: 6000, hint: 4000, elsewhere: 12000, refused: 12000 };
+const NOTICE_MS = { done: 5000, hint: 3000, elsewhere: 12000, refused: 12000 };
+const READING_MS = 40; // more for each character
 const MOST_NOTICES = 3;
 const NO_SERVER =
   "This page has lost its server. Run riffle ui again and open the new address. " +
@@ -17,6 +18,7 @@ const view = {
   turn: 0, // raised by all that the person does, so that an answer to something older is dropped
   awaited: 0, // how many of their requests are under way
   answeredAt: performance.now(),
+  lacksOwnChange: false, // the person moved on before their change was drawn, so it is no news
 };
 
 function notify(tone, text) {
@@ -27,7 +29,7 @@ function notify(tone, text) {
   const notice = Object.assign(document.createElement("p"), { className: tone, textContent: text });
   notices.append(notice);
   while (notices.children.length > MOST_NOTICES) notices.firstChild.remove();
-  setTimeout(() => notice.remove(), NOTICE_MS[tone]);
+  setTimeout(() => notice.remove(), NOTICE_MS[tone] + READING_MS * text.length);
   const inDialog = one("dialog[open] .problem");
   if (inDialog && tone !== "done") inDialog.textContent = text;
 }
@@ -46,7 +48,7 @@ async function fetchView(url, options) {
     if (response.status === 403) throw new Error(text);
     const page = new DOMParser().parseFromString(text, "text/html");
     if (response.status === 204 || one("main", page)) view.answeredAt = performance.now();
-    else showSilence(`The page's server failed: ${response.status} ${text.slice(0, 200)}`);
+    else notify("refused", `The page's server failed (${response.status}); its terminal says why.`);
     return one("main", page) && page;
   } catch {
     showSilence(NO_SERVER);
@@ -84,6 +86,8 @@ async function visit(url, how, options) {
     keepPlace();
     draw(page);
     arrive(before, how, focused);
+  } else if (isDone) {
+    view.lacksOwnChange = true;
   }
   dispatchEvent(new Event("drawn"));
 }
@@ -115,9 +119,11 @@ function focusOpen() {
 /** What a refresh leaves alone: selected text, and a panel that it would take from under the hand. */
 function isInUse(live, fresh) {
   if (live.nodeType === Node.TEXT_NODE) {
+    if (live.data === fresh.data) return false;
     const selection = getSelection();
-    const isSelected = !selection.isCollapsed && selection.containsNode(live, true);
-    return isSelected && live.parentElement.closest("main") && !live.parentElement.closest(".detail");
+    // What is open must stay true, since it can be acted on.
+    const isListed = live.parentElement.closest("main") && !live.parentElement.closest(".detail");
+    return isListed && !selection.isCollapsed && selection.containsNode(live, true);
   }
   if (!live.matches?.("section[id]")) return false;
   if (one("[data-trouble]", fresh) && !one("[data-trouble]", live) && live.matches(".detail")) {
@@ -158,13 +164,16 @@ function changesIn(page) {
 
 let lastNews = "";
 async function refresh() {
-  if (document.hidden || view.awaited) return;
-  const turn = view.turn;
+  if (document.hidden) return;
+  const turn = view.awaited ? null : view.turn; // during a slow request, only to hear an answer
   const { here, revision } = one("#top").dataset;
   const signal = AbortSignal.timeout(3 * SILENCE_MS);
   const page = await fetchView(here, { headers: { "X-Revision": revision }, signal });
-  if (!page || turn !== view.turn) return;
-  const news = isOutage(page) ? [] : changesIn(page);
+  if (!page) return;
+  if (turn !== view.turn) return morph(one("#health"), one("#health", page), () => false);
+  const news = isOutage(page) || view.lacksOwnChange ? [] : changesIn(page);
+  const isBack = isOutage(document) && !isOutage(page);
+  view.lacksOwnChange = false;
   // A panel that is held meets the same change at each refresh.
   if (`${news}` !== lastNews) news.forEach((text) => notify("elsewhere", text));
   lastNews = `${news}`;
@@ -173,6 +182,8 @@ async function refresh() {
   draw(page, (live, fresh) => isInUse(live, fresh) && (wasHeld = true));
   if (wasHeld) one("#top").dataset.revision = "";
   dispatchEvent(new Event("refreshed"));
+  const unasked = all("[data-longest]").find((field) => field.value !== field.defaultValue);
+  if (isBack && unasked) submitQuery(unasked.form, "replace");
 }
 
 function submitQuery(form, how) {

@@ -7,3 +7,7 @@ CREATE TABLE activity (
     accepted INTEGER NOT NULL,
     rejected INTEGER NOT NULL
 );
+INSERT INTO activity
+SELECT CAST(received_at / 60 AS INTEGER), sum(verdict NOT IN ('rejected', 'invalid')),
+       sum(verdict IN ('rejected', 'invalid'))
+FROM events GROUP BY 1;
