@@ -45,7 +45,7 @@ class SharedFile:
         if data == self._saved:
             return
         try:
-            if not data:
+            if not data and git.committed_texts(self.root, [self.name]).get(self.name) != "":
                 return self.path.unlink()
             is_new = not self.path.exists()
             write_durably(self.path, data, keep_mode=True)

@@ -13,6 +13,7 @@ from ...domain.learning.lessons import LEAST_CHANCE, chance_now, expected_repeat
 from ...domain.learning.likeness import error_key, hazard_keys, likeness_of, same_key, topic_of
 from ...domain.learning.purposes import at_work
 from ...domain.learning.wording import on_branch, with_its_fix
+from ...domain.sharing.team import teammate
 from ...domain.text.redaction import redact
 from ...messages.events import ToolFinished, ToolStarted
 from ...messages.learning import Call, FindFix, KnownFailure, KnownFixes
@@ -187,4 +188,6 @@ def recalled(
     fix = _correction_of(store, known) or _fix_to_tell(store, known)
     summary = summary_of_known(known)
     line = with_its_fix(summary, known.command, fix and on_branch(fix, branch, error))
+    if (memory := store.memories.get(known.id)) and memory.author:
+        line = f"{teammate(memory.author)}'s lesson: {line}"
     return Recalled(known.id, "failure", line, known.last_seen, known.occurrences, reason=reason)

@@ -77,6 +77,14 @@ async def test_nothing_is_staged_or_committed(shop, share):
     assert git(shop, "rev-list", "--count", "HEAD") == "1\n"
 
 
+async def test_a_file_that_was_committed_empty_stays(service, shop, share):
+    (shop / "AGENTS.md").touch()
+    git(shop, "add", ".")
+    git(shop, "commit", "-qm", "Add instructions")
+    await service.request("unshare", ids=[await share(shop, "Use pnpm instead of npm")])
+    assert git(shop, "status", "--porcelain") == ""
+
+
 async def test_a_file_that_git_ignores_is_passed_over(shop, share):
     (shop / ".gitignore").write_text("CLAUDE.md\n")
     (shop / "CLAUDE.md").write_text("Mine\n")

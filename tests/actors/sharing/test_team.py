@@ -1,5 +1,7 @@
 """What teammates get, and what they cannot."""
 
+import re
+
 import pytest
 
 from riffle.base.errors import BadInput
@@ -23,7 +25,7 @@ async def test_a_teammate_gets_only_what_is_shared_with_its_author(team):
         assert (await anas.show(id))["author"] is None
         assert f"[{id}] teammate ana's rule" in await bens.told()
         assert "Use pnpm" in await bens.told("npm install")
-        assert "Fix: make test" in await bens.told("make check")
+        assert re.search("ana's lesson: .* Fix: make test", await bens.told("make check"))
         assert await bens.told(cwd=bens.clone("blog")) == ""
 
 
