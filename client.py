@@ -13,6 +13,8 @@ from typing import Any, Literal, cast
 from . import __version__
 from .adapters import launch, wire
 from .adapters.watchdog import LOOK_SECONDS, Watchdog, WatchedSocket
+from .adapters.working_folder import project_argument as project_argument
+from .adapters.working_folder import working_folder as working_folder
 from .base.errors import BadInput, RiffleError, Unavailable
 from .config import limits
 from .config.home import Home
@@ -72,7 +74,7 @@ class Client:
 
     def inject(self, events: Iterable[Mapping[str, Any]]) -> builtins.list[OutcomeDict]:
         """Send events, and return the outcome of each, in order, once it is committed."""
-        answers = self.inject_lines(_in_batches(map(wire.json_line, events)))
+        answers = self.inject_lines(in_batches(map(wire.json_line, events)))
         return [json.loads(line) for answer in answers for line in answer.splitlines()]
 
     def inject_lines(self, batches: Iterable[builtins.list[bytes]]) -> Iterator[bytes]:
@@ -305,16 +307,6 @@ class Client:
             time.sleep(0.05)
 
 
-def project_argument(given: PathName | None) -> str | None:
-    """`--project` as it is sent: a path or a repository here is made absolute, a name is kept."""
-    if not given:
-        return None
-    name = os.fspath(given)
-    if name.startswith((".", "~")) or os.path.exists(name if "/" in name else f"{name}/.git"):
-        name = os.path.abspath(os.path.expanduser(name))
-    return name
-
-
 def _exchange(connection: socket.socket, request: bytes, watchdog: Watchdog) -> bytes:
     watched = WatchedSocket(connection, watchdog.look)
     try:
@@ -327,23 +319,17 @@ def _exchange(connection: socket.socket, request: bytes, watchdog: Watchdog) -> 
         raise wire.HungUp from None
 
 
-def _in_batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+def in_batches(lines: Iterable[bytes], most: int = _LINES_AT_ONCE) -> Iterator[list[bytes]]:
+    """Lines for `inject_lines`, at most `most` and about a megabyte at a time."""
     batch, size = [], 0
     for line in lines:
         batch.append(line)
         size += len(line)
-        if len(batch) >= _LINES_AT_ONCE or size >= limits.MEGABYTE:
+        if len(batch) >= most or size >= limits.MEGABYTE:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def working_folder() -> str | None:
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        return None
 
 
 def _failure_to_start(stderr_line: str) -> RiffleError:

@@ -58,9 +58,7 @@ def collections(repositories):
     questions = defaultdict(list)
     for row in _rows("search-questions.csv"):
         questions[row["collection"]].append((row["question"], set(row["answers"].split())))
-    blobs = defaultdict(list)
-    for row in _rows("search-sessions.csv"):
-        blobs[row["repository"]].append(row["blob"])
+    blobs = {name: ids for name, ids in session_blobs().items() if f"{name} sessions" in questions}
 
     def git(name):
         folder = repositories / name.replace("/", "+") / "repo"
@@ -77,6 +75,14 @@ def collections(repositories):
         texts = [case["memory"] for case in cases if case["memory"]]
         asked = [(case["query"], {case["memory"]} - {""}) for case in cases]
         yield Collection(name, [_draft("statement", text) for text in texts], texts, asked)
+
+
+def session_blobs():
+    """By repository, the git blobs that hold its public sessions."""
+    blobs = defaultdict(list)
+    for row in _rows("search-sessions.csv"):
+        blobs[row["repository"]].append(row["blob"])
+    return blobs
 
 
 def locomo(options):

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from msgspec.structs import replace
 
@@ -51,9 +51,15 @@ class Conversation:
 
     def advance(self, record: Fields, session: str = "", cwd: str = "", branch: str = "") -> None:
         """Take the time, session, folder and branch from a record, where it gives them."""
-        given = {"at": record.time("timestamp"), "session": session, "cwd": cwd, "branch": branch}
-        known: dict[str, Any] = {name: value for name, value in given.items() if value}
-        self.factory = dataclasses.replace(self.factory, **known)
+        last = self.factory
+        self.factory = EventFactory(
+            session or last.session,
+            cwd or last.cwd,
+            record.time("timestamp") or last.at,
+            branch or last.branch,
+            last.host,
+            last.agent,
+        )
 
     def person_said(self, text: str, prompt_mark: str, turn_mark: str) -> Events:
         yield from self.end_turn()

@@ -5,10 +5,14 @@ import os
 from datetime import datetime
 from typing import Any
 
+import msgspec
+
 from ...base.decoding import decode
 from ...base.errors import BadInput
 from ...base.times import parse_time
 from ...config import limits
+
+_OBJECT = msgspec.json.Decoder(dict)
 
 
 class Unreadable(BadInput):
@@ -36,7 +40,10 @@ class Fields:
 
     def text(self, *keys: str) -> str:
         """The first of `keys` that holds text, plain or as a list of content blocks."""
-        return next(filter(None, (_text_in(self.raw.get(key)) for key in keys)), "")
+        for key in keys:
+            if (value := self.raw.get(key)) and (text := _text_in(value)):
+                return text
+        return ""
 
     def name(self, *keys: str) -> str:
         """Like `text`, for an id or a path: what is too long or odd to be one reads as empty."""
@@ -73,6 +80,14 @@ class Fields:
 def parse(data: bytes) -> Fields:
     """The JSON object in `data`, or `Unreadable` with the cause."""
     return _parsed(decode(data))
+
+
+def parse_record(line: bytes) -> Fields:
+    """Like `parse`, and several times as quick for the strict JSON that transcripts mostly hold."""
+    try:
+        return Fields(_OBJECT.decode(line))
+    except (ValueError, RecursionError):
+        return parse(line)
 
 
 def strip_surrogates(text: str) -> str:
@@ -113,6 +128,8 @@ def _is_too_deep(value: dict[str, Any]) -> bool:
 
 
 def _text_in(value: object) -> str:
+    if isinstance(value, str):
+        return strip_surrogates(value)
     parts = value if isinstance(value, list) else [value]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     return strip_surrogates("\n".join(text for text in texts if isinstance(text, str)))

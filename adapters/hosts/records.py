@@ -12,9 +12,10 @@ from pathlib import Path
 
 from ...base.lines import batches_of_lines
 from ...config import limits
-from .fields import Fields, Unreadable, parse
+from .fields import Fields, Unreadable, parse, parse_record
 
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_BUFFER_BYTES = 256 * 1024
 _LARGEST_DOCUMENT = 256 * limits.MEGABYTE
 
 
@@ -32,9 +33,9 @@ def records(path: Path) -> Iterator[tuple[int, Fields | Skipped]]:
         for number, line in enumerate(lines_of(path), 1):
             if len(line) > limits.LINE_BYTES:
                 yield number, Skipped(number, "it is over the limit of 16 MB")
-            elif line.strip():
+            elif line and not line.isspace():
                 try:
-                    yield number, parse(line)
+                    yield number, parse_record(line)
                 except Unreadable as error:
                     yield number, Skipped(number, str(error))
     except Unreadable as error:
@@ -70,8 +71,11 @@ def last_records(path: str, size: int) -> Iterator[Fields]:
 
 
 def lines_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        start = os.pread(file.fileno(), 4, 0)
+    with path.open("rb", buffering=_BUFFER_BYTES) as file:
+        start = os.pread(file.fileno(), _BUFFER_BYTES, 0)
+        if start.startswith(b'{"') and b"\r" not in start:  # as the hosts write it
+            yield from _bounded_lines(file)
+            return
         if not start.startswith((_GZIP, _ZSTANDARD)):
             yield from chain.from_iterable(batches_of_lines(file.fileno(), limits.LINE_BYTES))
             return

@@ -20,6 +20,8 @@ T = TypeVar("T")
 _MAX_COMMITS = 8
 # These match the JSON text of a line, so that most lines need not be parsed a second time.
 _METADATA = re.compile(rb'"type": ?"(?:session_meta|worktree-state|pr-link)"')
+_METADATA_BYTES = 1000
+_PUSH_OR_COMMIT = re.compile(rb"git (?:-C |push|commit)")
 _BRANCH = re.compile(rb'"gitBranch": ?"([\w./-]{1,200})"')
 _GIT_COMMAND = re.compile(rb'"(?:command|cmd)\\?": ?.*?\bgit (?:-C \S+ )?(?:push|commit)\b')
 _OTHER_FOLDER = re.compile(rb"\b(?:cd|-C) [\\\"']*([/~.][^\s\\\"';&]*)|git -C")
@@ -50,11 +52,11 @@ def _recorded(path: Path, folder: str) -> Workspace:
     is_here = False  # whether the latest push or commit ran in `folder`
     with suppress(Unreadable):  # the reader of the events reports it
         for line in lines_of(path):
-            if _METADATA.search(line):
+            if _METADATA.search(line, 0, _METADATA_BYTES):
                 named = _metadata(line) | named
             if "branch" not in named and (branch := _BRANCH.search(line)):
                 named["branch"] = branch[1].decode()
-            if b"git " in line and (command := _GIT_COMMAND.search(line)):
+            if command := _PUSH_OR_COMMIT.search(line) and _GIT_COMMAND.search(line):
                 moved = _OTHER_FOLDER.search(command[0])
                 is_here = not moved or os.fsdecode(moved[1] or b"").startswith(folder)
             elif is_here and (b"tool_result" in line or b"output" in line):

@@ -70,11 +70,13 @@ def nearest_routine(query: Numbers, routine: Numbers, background: float) -> floa
 def may_be_pushed(pool: Pool, routine: float) -> Flags:
     """What was merely found in files must be closer to the prompt than any routine prompt is.
 
-    What someone said or approved only has to be relevant.
+    What someone said or approved only needs more to go by than some routine words.
     """
     is_telling = np.array([term.term not in _ROUTINE_TERMS for term in pool.query.terms], np.bool_)
     words = (pool.rarity * is_telling) @ pool.found / rarest(pool.searched)
     is_closer = np.where(
         np.isnan(pool.closeness), words >= _TELLING_WORDS, pool.closeness > routine
     )
-    return (is_closer & (words > 0)) | ~np.isin(pool.facts["kind"], _FOUND_KINDS)
+    is_found = np.isin(pool.facts["kind"], _FOUND_KINDS)
+    has_more = (words > 0) | pool.has_every_word | ~np.isnan(pool.closeness)
+    return np.where(is_found, is_closer & (words > 0), has_more)

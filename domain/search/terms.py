@@ -45,6 +45,7 @@ _JOINTS = (
     ),
 )
 _PUNCTUATION = re.compile(r"[-_/\\:@]+|(?<!\d)\.+|\.+(?!\d)")
+_AROUND_A_WORD = '.,;:()[]{}*"`'
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 ) | dict.fromkeys([*range(0x300, 0x370), *range(0x5B0, 0x5BE), *range(0x64B, 0x660)])
@@ -114,6 +115,10 @@ def _terms_of_each(pieces: Sequence[str]) -> list[str]:
 def _terms(piece: str) -> str:
     if piece.isascii() and piece.isdigit():
         return piece[:LONGEST_TERM]
+    # Most pieces are one plain word, bare or in punctuation, and need no pattern.
+    bare = piece.strip(_AROUND_A_WORD)
+    if bare.isascii() and bare.isalpha() and bare[1:].islower():
+        return term(bare)
     return " ".join([each for word in words(piece) for each in (word.whole, *word.parts) if each])
 
 
@@ -124,7 +129,7 @@ def _name(name: str) -> tuple[str, tuple[str, ...]]:
 
 
 # People use the same few thousand words, so these are most of what makes indexing fast.
-_remembered_terms = lru_cache(maxsize=16384)(_terms)
+_remembered_terms = lru_cache(maxsize=32768)(_terms)
 _remembered_name = lru_cache(maxsize=8192)(_name)
 
 

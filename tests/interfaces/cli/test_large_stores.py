@@ -24,6 +24,7 @@ def test_a_listing_of_several_pages_has_each_memory_once_and_in_order(riffle):
 async def test_a_memory_is_stored_in_the_middle_of_an_import(service, tmp_path, monkeypatch):
     memory = {"record": "memory", "kind": "turn", "source": "import", "importance": 20}
     memory |= {"confidence": 0.6, "created_at": "2024-01-01T00:00:00Z"}
+    memory |= {"recurrence_count": 0, "occurrences": 1, "superseded": 0, "approved": 0}
     header = {"record": "riffle_export", "version": 1, "riffle": "0.1.0", "home": "/home"}
     records = [
         header | {"exported_at": "2024-01-01T00:00:00Z"},
