@@ -30,12 +30,15 @@ ASKED = ("question", "unanswerable")
 # The floor is put where this share of unanswerable questions gets a hit. "base" stands for
 # statements, and the weight of another kind is added to it.
 FALSE_HITS = {("base",): 0.05, ("section", "commit", "turn"): 0.15}
-FLOORS = ("WITH_VECTOR", "BY_WORDS_ALONE")
 # Only conversations have questions that name a time, so written text takes the turns' weight.
 FROM_TURNS = ("period",)
 # These may count against a memory. No other signal may, whatever the questions' author avoided.
-ANY_SIGN = {"base", "crowd", "unknown words", "turn", "section", "commit"}
-NEEDS_A_VECTOR = ("closeness", "crowd")
+ANY_SIGN = {"base", "crowd", "unknown words", "missed words", "turn", "section", "commit"}
+# A vector can show a paraphrase to be one, so there a small store is excused its unknown words.
+UNUSED = {
+    "WITH_VECTOR": ["unknown words"],
+    "BY_WORDS_ALONE": ["closeness", "crowd", "missed words"],
+}
 
 
 class Case(NamedTuple):
@@ -189,7 +192,7 @@ def fit_relevance(cases, ranking, table):
         if not case.collection.startswith("LoCoMo") and case.style != "quote"
         if case.is_right[at] or case.style != "question"
     ]
-    names = [name for name in cases[0].evidence if with_model or name not in NEEDS_A_VECTOR]
+    names = [name for name in cases[0].evidence if name not in UNUSED[table]]
     rows = np.array([[case.evidence[name][at] for name in names] for case, at in firsts], float)
     is_right = np.array([case.is_right[at] for case, at in firsts])
     # Right and wrong count the same within each collection and size of store, or the fit would
@@ -225,7 +228,7 @@ def fit(cases, turn=None):
     ranking = {table: fit_ranking(of(table), FROM_TURNS) for table in TABLES[:2]}
     ranking = {table: own | {n: turn[n] for n in FROM_TURNS} for table, own in ranking.items()}
     ranking["TURN"] = turn
-    return ranking | {table: fit_relevance(cases, ranking, table) for table in FLOORS}
+    return ranking | {table: fit_relevance(cases, ranking, table) for table in UNUSED}
 
 
 def marks(cases, fitted, store):

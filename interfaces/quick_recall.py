@@ -45,7 +45,8 @@ def main(arguments: list[str]) -> bool:
 def _fields_of(arguments: list[str]) -> dict[str, object]:
     """Raises `ValueError` for what only click should judge. The service checks the values."""
     fields: dict[str, object] = {}
-    words, rest = [], iter(arguments)
+    words: list[str] = []
+    rest = iter(arguments)
     for argument in rest:
         if argument in _VALUES and (value := next(rest, None)):
             given = project_argument(value) if argument == "--project" else value

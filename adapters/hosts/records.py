@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from ...base.lines import batches_of_lines
 from ...config import limits
@@ -89,7 +90,7 @@ def lines_of(path: Path) -> Iterator[bytes]:
             raise Unreadable("its compressed data is damaged, or was cut short") from None
 
 
-def _bounded_lines(file: BufferedIOBase) -> Iterator[bytes]:
+def _bounded_lines(file: BinaryIO | BufferedIOBase) -> Iterator[bytes]:
     while line := file.readline(limits.LINE_BYTES + 2):
         rest = line
         while rest and not rest.endswith(b"\n"):

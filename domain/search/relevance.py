@@ -46,7 +46,7 @@ def evidence(pool: Pool) -> Signals:
     words = pool.rarity[:, None] * pool.found / rarest(pool.searched)
     identifiers = words[[term.is_identifier for term in pool.query.terms]]
     unknown = pool.rarity @ ~pool.is_known / max(pool.rarity.sum(), 1e-9)
-    unknown *= min(np.log(max(pool.searched, 1)) / np.log(FULL_VOCABULARY), 1)
+    fullness = min(np.log(max(pool.searched, 1)) / np.log(FULL_VOCABULARY), 1)
     ones, kind = np.ones_like(closeness), pool.facts["kind"]
     return {
         "base": ones,
@@ -58,6 +58,7 @@ def evidence(pool: Pool) -> Signals:
         "identifier": identifiers.max(axis=0, initial=0),
         "reworded": pool.reworded,
         "unknown words": ones * unknown,
+        "missed words": ones * unknown * fullness,
         "turn": pool.is_turn,
         "section": pool.is_section,
         "commit": kind == KINDS["commit"],
