@@ -45,7 +45,7 @@ class SharedFile:
         if data == self._saved:
             return
         try:
-            if not data and git.committed_texts(self.root, [self.name]).get(self.name) != "":
+            if not data and "" not in git.committed_texts(self.root, [str(self.path)]).values():
                 return self.path.unlink()
             is_new = not self.path.exists()
             write_durably(self.path, data, keep_mode=True)
