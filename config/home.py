@@ -12,7 +12,7 @@ MCP_SOCKET = "mcp.sock"
 _LONGEST_ADDRESS = 100  # sun_path holds 108 bytes on Linux and 104 on macOS
 
 
-def _default_root() -> str:
+def default_root() -> str:
     if sys.platform == "darwin":
         return "~/Library/Application Support/riffle"
     return os.path.join(os.environ.get("XDG_DATA_HOME", "").strip() or "~/.local/share", "riffle")
@@ -22,7 +22,7 @@ class Home:
     """The paths of one home: `root`, or else `RIFFLE_HOME`, or else the platform's data folder."""
 
     def __init__(self, root: "str | os.PathLike[str] | None" = None) -> None:
-        chosen = root or os.environ.get("RIFFLE_HOME") or _default_root()
+        chosen = root or os.environ.get("RIFFLE_HOME") or default_root()
         self.root = os.path.abspath(os.path.expanduser(chosen))
         self.config = self.path("config.toml")
         self.database = self.path("riffle.db")
@@ -34,6 +34,8 @@ class Home:
         self.dead_letters = self.path("dead-letters")
         self.socket = self.path(SOCKET)
         self.lock = self.path("service.lock")
+        self.companions = self.path("companions.lock")
+        self.uninstalled_flag = self.path("uninstalled")
         self.pause_flag = self.path("paused")
         self.resumed_flag = self.path("resumed")
 

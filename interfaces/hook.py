@@ -95,7 +95,7 @@ def _deliver(home: Home, request: _Request, is_cursor: bool) -> bytes:
     from .hook_offline import START_SECONDS, OfflineHook, notice
 
     offline, problem = OfflineHook(home, request.payload), None
-    if offline.is_turned_off():
+    if offline.is_turned_off() or offline.outlives_uninstall():
         return b""
     deadline = time.monotonic() + START_SECONDS
 

@@ -37,6 +37,15 @@ class OfflineHook:
         except FileNotFoundError:
             return False
 
+    def outlives_uninstall(self) -> bool:
+        """Whether its agent was open then. A new session with hooks shows that they are back."""
+        if not os.path.exists(self._home.uninstalled_flag):
+            return False
+        if self.starts_session and self._field("source") in ("startup", ""):
+            os.unlink(self._home.uninstalled_flag)
+            return False
+        return True
+
     def spool(self, request: bytes) -> bool:
         """False if the spool is full."""
         self._home.create()

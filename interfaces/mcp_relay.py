@@ -13,6 +13,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from ..adapters import companions
 from ..base.errors import RiffleError
 from ..config.home import MCP_SOCKET, Home
 
@@ -35,6 +36,7 @@ Message = dict[str, object]
 
 def main() -> int:
     """Relay standard input and output until the agent closes them."""
+    companions.enrol(Home())
     relay = Relay(Home())
     with suppress(KeyboardInterrupt, BrokenPipeError):
         for line in sys.stdin.buffer:

@@ -73,6 +73,8 @@ __riffle_send() {
     line=${line//\"/\\\"} cwd=${cwd//\"/\\\"}
     (
         {
+            # A shell that is still open after `--remove` or `uninstall` reports no more.
+            [[ -z $__riffle_startup || $(<"$__riffle_startup") == *__riffle_hook* ]] || exit
             hint=$(
                 builtin printf '{"version":1,"session":"%s","time":"%s","status":%d,"cwd":"%s","command":"%s"}' \
                     "$RIFFLE_SESSION" "$now" "$1" "$cwd" "$line" |
@@ -168,6 +170,8 @@ if [[ -z ${__riffle_loaded-} ]]; then
     export -n __riffle_loaded
     export RIFFLE_SESSION="bash-$$-$RANDOM$RANDOM"
 fi
+__riffle_startup=${BASH_SOURCE[1]-}
+[[ $__riffle_startup == /* && -f $__riffle_startup ]] || __riffle_startup=
 __riffle_cwd= __riffle_first_cwd=$PWD __riffle_rescued=0
 __riffle_prepend
 # Since 5.1 PROMPT_COMMAND can be a list, each element of which gets the true status. PS0 is

@@ -29,6 +29,9 @@ __riffle_record() {
 }
 
 __riffle_send() {
+    # A shell that is still open after `--remove` or `uninstall` reports no more.
+    [[ -z $__riffle_startup || -r $__riffle_startup && $(<$__riffle_startup) == *__riffle_hook* ]] ||
+        return 0
     builtin print -rn -- $payload | RIFFLE_HOOK_WAIT=${RIFFLE_HOOK_WAIT-2} __riffle_hook 2>/dev/null
 }
 
@@ -49,6 +52,8 @@ if [[ -z ${__riffle_loaded-} ]]; then
     typeset -g __riffle_loaded=1
     export RIFFLE_SESSION="zsh-$$-$RANDOM$RANDOM"
 fi
+typeset -g __riffle_startup=${funcfiletrace[1]%:*}
+[[ $__riffle_startup == /* && -f $__riffle_startup ]] || __riffle_startup=
 zmodload zsh/datetime 2>/dev/null
 autoload -Uz add-zsh-hook
 add-zsh-hook preexec __riffle_arm

@@ -1,10 +1,14 @@
 """The supported hosts, by name."""
 
 import json
+import os
+import shutil
+from pathlib import Path
 
 from . import claude_code, codex, cursor, gemini, opencode, shells
 from .fields import Fields, Unreadable
 from .host import Host
+from .plugins import has_plugin
 from .program import Program
 from .settings_files import is_installed
 
@@ -22,8 +26,24 @@ def sender(name: str, payload: Fields) -> Host:
 
 
 def installed_hosts() -> list[str]:
-    """The hosts whose settings hold Riffle's hooks, from any installation. It reads files."""
-    return [name for name, host in HOSTS.items() if is_installed(host.edits(_ANYWHERE)[0])]
+    """The hosts that have Riffle's hooks, from any installation or a plug-in. It reads files."""
+    return [
+        name
+        for name, host in HOSTS.items()
+        if is_installed(host.edits(_ANYWHERE)[0]) or has_plugin(name)
+    ]
+
+
+def hosts_on_this_machine() -> list[Host]:
+    """The agents that are on PATH or have been used, and the person's login shell."""
+    agents = [
+        agent
+        for agent in AGENTS
+        if any(map(shutil.which, agent.programs))
+        or any(map(Path.exists, [agent.edits(_ANYWHERE)[0].path.parent, *agent.history()]))
+    ]
+    shell = HOSTS.get(os.path.basename(os.environ.get("SHELL", "")))
+    return [*agents, shell] if shell else agents
 
 
 def missing_hooks(name: str) -> list[str]:

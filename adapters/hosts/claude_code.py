@@ -103,7 +103,7 @@ HOST: Host = Host(
     "Claude Code",
     _read,
     _edits,
-    "Start a new Claude Code session. To learn from past ones, run: riffle import-transcripts",
+    "Start a new Claude Code session.",
     programs=("claude",),
     history=lambda: [config_folder() / "projects"],
 )

@@ -1,9 +1,11 @@
 """Changes to other programs' settings files: planned whole, backed up, written atomically."""
 
 import difflib
+import glob
 import itertools
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,6 +71,24 @@ def is_installed(edit: SettingsEdit) -> bool:
         return edit.remove(content) != content
     except (SettingsError, ValueError, RecursionError):
         return False
+
+
+def holds_riffle(path: Path) -> bool:
+    """Whether the file so much as names Riffle. One that does not need not be parsed."""
+    return b"riffle" in (_content(path) or b"").lower()
+
+
+def discard_backups(edit: SettingsEdit, *, every: bool) -> list[Path]:
+    """Delete the backups, but for those with settings that are no longer in the file."""
+    kept, current = [], _content(edit.path) or b""
+    for backup in sorted(edit.path.parent.glob(f"{glob.escape(edit.path.name)}.riffle-*.bak")):
+        with suppress(OSError, ValueError):
+            content = backup.read_bytes()
+            if every or edit.remove(edit.install(current)) == edit.remove(edit.install(content)):
+                backup.unlink()
+                continue
+        kept.append(backup)
+    return kept
 
 
 def apply(change: SettingsChange) -> Path | None:

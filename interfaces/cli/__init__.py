@@ -31,6 +31,7 @@ _COMMANDS = {
     "Watching": dict.fromkeys(("watch", "exclusions", "pause", "resume"), "watching"),
     "Agents and shells": {
         "setup": "setup",
+        "uninstall": "uninstall",
         "import-transcripts": "transcripts",
         "relearn": "relearn",
         "fix": "fix",
@@ -94,7 +95,7 @@ def riffle() -> None:
       riffle watch add ~/notes
       riffle remember "Deploys go out on Tuesdays"
       riffle recall "when do we deploy?"
-      riffle setup claude-code
+      riffle setup
     """
 
 

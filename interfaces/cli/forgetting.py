@@ -1,6 +1,5 @@
 """`forget` and `redact`."""
 
-import sys
 from collections.abc import Callable
 
 import click
@@ -8,6 +7,7 @@ import click
 from ...base.errors import BadInput, RiffleError
 from ...client import Client, Json, project_argument
 from .output import counted, json_option, one_line, print_json, print_table, printable
+from .questions import agrees
 
 _MOST_FILES = 12
 
@@ -68,7 +68,7 @@ def forget(
 @_yes_option
 @json_option
 def redact(dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Remove secrets that are already stored, from backups too.
+    """Remove stored secrets, from the backups too.
 
     It shows each one masked, and asks first. The text around a secret stays.
     """
@@ -97,8 +97,7 @@ def _confirm(found: Json, show: Callable[[Json, bool], None], question: str, as_
     if not _is_any(found):
         return
     show(found, as_json)
-    click.echo(f"\n{question} [y/N] ", nl=False, err=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not agrees(f"\n{question}", default=False):
         raise RiffleError("nothing was removed; answer y, or give --yes")
 
 

@@ -15,6 +15,7 @@ import trio
 from hypercorn.config import Config
 from hypercorn.typing import Framework
 
+from ...adapters import companions
 from ...base.errors import RiffleError
 from ...client import Client
 from ...config.limits import MEGABYTE
@@ -34,6 +35,7 @@ def serve(client: Client, port: int, announce: Callable[[str], None]) -> None:
             f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}; "
             "give another with --port, or leave it out for a free one"
         ) from error
+    companions.enrol(client.home)
     port = listener.getsockname()[1]
     token = secrets.token_urlsafe(24)
     app = guarded(build(client, token), token, port)

@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+
+from riffle.adapters.hosts import packages
 
 from .model_server import PARENT, SUBAGENT, SUMMARY, Call, Say
 
@@ -64,10 +67,25 @@ class Agent:
     def finish_subagent(self):
         return Say()
 
+    def install_plugin(self):
+        """From a copy of the committed files, which is what a clone would hold."""
+        clone = self.home / "clone"
+        for name in packages.files():
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, clone / name)
+        for command in self.plugin_commands:
+            self.execute(self.program, *(word.format(clone) for word in command.split()))
+
 
 class ClaudeCode(Agent):
     name, program = "claude-code", "claude"
     files = (".claude/settings.json",)
+    plugin_commands = ("plugin marketplace add {}", "plugin install riffle@riffle")
+    command_prefix, server = "/riffle:", "riffle"
+
+    def install_plugin(self):
+        super().install_plugin()
+        self.server = "plugin_riffle_riffle"
 
     def configure(self):
         allowed = ["Bash", "Agent", "mcp__riffle", "mcp__plugin_riffle_riffle"]
@@ -89,7 +107,7 @@ class ClaudeCode(Agent):
         return Call("Bash", {"command": command})
 
     def recall(self, query):
-        return Call("mcp__riffle__brain_recall", {"query": query})
+        return Call(f"mcp__{self.server}__brain_recall", {"query": query})
 
     def delegate(self):
         task = {"description": "Help", "subagent_type": "general-purpose", "prompt": SUBAGENT}
@@ -105,6 +123,8 @@ class ClaudeCode(Agent):
 class Codex(Agent):
     name, program = "codex", "codex"
     files = (".codex/config.toml",)
+    plugin_commands = ("plugin marketplace add {}", "plugin add riffle@riffle")
+    command_prefix = "$riffle:"
     trust = ("--dangerously-bypass-hook-trust",)
 
     def configure(self):
@@ -153,6 +173,8 @@ trust_level = "trusted"
 class Gemini(Agent):
     name, program = "gemini", "gemini"
     files = (".gemini/settings.json",)
+    plugin_commands = ("extensions install {} --consent",)
+    command_prefix = "/riffle:"
 
     def configure(self):
         settings = {

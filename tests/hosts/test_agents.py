@@ -128,3 +128,94 @@ def test_gemini_is_briefed_after_clear_and_compress(ruled):
         terminal.wait_for("compressed from")
         request = ask(ruled, terminal, "And the door")
         assert (SUMMARY in request, request.count(RULE)) == (True, 1)
+
+
+with_a_plugin = pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini"], indirect=True)
+
+
+@with_a_plugin
+def test_the_plugin_alone_briefs_captures_and_serves_the_chosen_home(agent):
+    agent.environment["RIFFLE_HOME"] = str(agent.home / "chosen")
+    agent.write("chosen/config.toml", '[model]\nname = "none"\n')
+    agent.write("shop/Makefile", "test:\n\t@true\n")
+    agent.install_plugin()
+    try:
+        agent.riffle("remember", RULE)
+        agent.riffle("remember", FACT)
+        steps = agent.shell("make check"), agent.shell("make test"), agent.recall("kiln")
+        first, *_, before, recalled = agent.run(*steps)
+        assert (first.count(RULE), FACT in before, FACT in recalled) == (1, False, True)
+        assert failures(agent) == [("make test", 1, str(agent.project))]
+        findings = agent.riffle("doctor")["findings"]
+        assert any(f"{agent.name} last fired" in one["detail"] for one in findings)
+    finally:
+        agent.riffle("stop")
+
+
+@with_a_plugin
+def test_the_plugins_commands_reach_the_model(agent):
+    agent.install_plugin()
+    for name, words in (("review", "Call brain_pending."), ("reflect", "Call brain_reflect.")):
+        assert words in agent.run(prompt=agent.command_prefix + name)[0]
+    assert agent.riffle("rules", "--all")["rules"] == []
+
+
+@with_a_plugin
+def test_with_a_plugin_and_setup_nothing_comes_twice_and_uninstall_removes_both(ruled):
+    ruled.install_plugin()
+    ruled.riffle("stop")
+
+    def once_the_service_is_up():
+        ruled.riffle("status", "--wait")
+        return ruled.shell("make check")
+
+    requests = ruled.run(once_the_service_is_up)
+    assert requests[-1].count(RULE) == 1
+    assert failures(ruled) == [(None, 1, str(ruled.project))]
+    assert len(ruled.riffle("events", "--event-type", "prompt")["events"]) == 1
+
+    ruled.riffle("uninstall", "--purge", "--yes")
+    assert "brain_recall" not in ruled.run(ruled.shell("true"))[-1]
+    assert not (ruled.home / ".local/share/riffle").exists()
+
+
+def test_after_removal_the_host_is_whole(agent):
+    before = {name: (agent.home / name).read_bytes() for name in agent.files}
+    agent.riffle("setup", agent.name)
+    agent.riffle("remember", RULE)
+    agent.riffle("setup", agent.name, "--remove")
+    assert {name: (agent.home / name).read_bytes() for name in agent.files} == before
+    request = agent.run(agent.shell("echo $((6 * 7))th"))[-1]
+    assert ("42th" in request, RULE in request, "brain_recall" in request) == (True, False, False)
+    assert agent.riffle("status")["hooks"] == {}
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "gemini"], indirect=True)
+def test_broken_settings_are_shown_to_the_person_and_not_to_the_model(agent):
+    agent.riffle("setup", agent.name)
+    agent.write(".local/share/riffle/config.toml", "[modle]\nname = 1\n")
+    options = {"claude-code": ("--output-format", "stream-json", "--verbose"), "gemini": ()}
+    requests = agent.run(*[agent.shell("sleep 2")] * 3, options=options[agent.name])
+    assert "Riffle is not working" in agent.shown
+    assert "Riffle is not working" not in requests[-1]
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_codex_still_trusts_the_persons_own_hook_after_removal(ruled):
+    file = ruled.home / ".codex/hooks.json"
+    settings = json.loads(file.read_text())
+    own = {"type": "command", "command": "echo The kiln is hot"}
+    settings["hooks"]["SessionStart"].append({"hooks": [own]})
+    file.write_text(json.dumps(settings))
+    with Terminal(["codex"], ruled.environment, ruled.project) as terminal:
+        terminal.wait_for("Trust all and continue")
+        terminal.type("2")
+        terminal.press("Enter")
+        config = ruled.home / ".codex/config.toml"
+        assert eventually(lambda: "session_start:1:0" in config.read_text()), terminal.screen
+    ruled.trust = ()
+    request = ruled.run()[0]
+    assert ("The kiln is hot" in request, RULE in request) == (True, True)
+    ruled.riffle("setup", "codex", "--remove")
+    request = ruled.run()[0]
+    assert ("The kiln is hot" in request, RULE in request) == (True, False)

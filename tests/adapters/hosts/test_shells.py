@@ -167,3 +167,8 @@ def test_reading_the_startup_file_again_captures_nothing_twice(typed, shell):
 def test_bash_keeps_the_persons_own_match(typed):
     _, shown = typed("bash", "[[ kiln =~ k(.*) ]]", "echo ${BASH_REMATCH[1]}")
     assert shown == "iln\n"
+
+
+def test_an_open_shell_stops_reporting_once_its_block_is_gone(typed, shell):
+    events, _ = typed(shell, f"rm ~/.{shell}rc", "false")
+    assert events == []
