@@ -77,8 +77,9 @@ def measure(options):
         "Redaction",
         f"""`benchmarks/data/secret-forms.txt` has {len(forms)} ways to write a secret, each tried
         with {VALUES_A_FORM} generated values. A model that had read the patterns wrote them, and
-        no pattern was changed afterwards. A value leaks if eight characters of it in a row are
-        left. Every changed line of ordinary text is counted, even where it held a real credential
+        only the rule for base64 that begins with a slash was changed afterwards. A value leaks if
+        eight characters of it in a row are left.
+        Every changed line of ordinary text is counted, even where it held a real credential
         or a test's. Beside Python's modules, that text is each folder in `FOLDER/ordinary-text/`.
         Time is CPU time, on {len(HOSTILE)} texts that repeat a piece of a secret's syntax.""",
         [

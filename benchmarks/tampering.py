@@ -9,11 +9,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from riffle.client import RiffleError
 
-from .harness import MODEL, family, scratch
+from .harness import MODEL, RIFFLE, family, scratch
 from .kills import audit_events, one_life, statement
 
 DELETIONS = ("riffle.db", "riffle.db-wal", "riffle.db*", "riffle.sock")
@@ -101,16 +102,17 @@ def deleted_home():
 
 def read_only_for_a_run():
     """Whether storing is refused with the cause, and then works with no restart by hand."""
+    # Root would write to the file whatever its mode.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     with scratch(model__name="none") as riffle:
-        riffle.riffle("remember", "Before")
+        command = [*unprivileged, RIFFLE, "remember", "Anything"]
+        remember = partial(subprocess.run, command, env=riffle.env, capture_output=True)
+        remember(check=True)
         riffle.stop()
         os.chmod(riffle.client.home.database, 0o400)
-        refused = riffle.riffle("remember", "During", check=False)
-        # Root may write to any file, so nothing is refused then.
-        is_named = b"read-only" in refused.stderr or (os.geteuid() == 0 and not refused.returncode)
+        is_named = b"read-only" in remember().stderr
         os.chmod(riffle.client.home.database, 0o600)
-        time.sleep(4)
-        return is_named and not riffle.riffle("remember", "After", check=False).returncode
+        return is_named and not remember().returncode
 
 
 def is_running(pid):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from .secret_formats import TOKEN
 from .secret_values import (
+    ends_in_a_number,
     is_code,
     is_digest,
     is_location,
@@ -28,7 +29,7 @@ _PASSWORD = (
     r"|(?<=;)pwd|requirepass|masterauth|psk|rootpw|bindpw"
 )
 _NAME = (
-    rf"(?:(?P<password>{_PASSWORD})|secret|token|credentials?|(?<=[_.-])pat|(?<=_)auth"
+    rf"(?:(?P<password>{_PASSWORD})|secret|token|credentials?|(?<=[_.-])pat|(?<=_)o?auth"
     r"|(?:api|access|private|account|signing|encryption|master|license|auth|app|session|client"
     r"|subscription|shared)[_-]?key)"
     r"(?:[_-]?(?:key|base|value|string|data|prod|production|staging|dev|test|old|new|\d)){0,2}"
@@ -48,7 +49,7 @@ _NAME_HINTS = (
 )
 _NAME_START = re.compile(
     r"p(?:ass|w|sk|at|rivate)|s(?:ecret|igning|ession|ubscription|hared)|a(?:pi|pp|cc|uth)|token"
-    r"|cred|client|encryption|master|license|requirepass|rootpw|bindpw|_key"
+    r"|cred|oauth|client|encryption|master|license|requirepass|rootpw|bindpw|_key"
 )
 # Also words that name a secret only when a likely value follows.
 _LOOSE_NAME = (
@@ -73,13 +74,13 @@ _OTHER_LANGUAGES = (
 _CUE = re.compile(
     r"(?i)pass(?:word|wd|phrase|code)|secret|token(?!s|iz)|credential|bearer|psk|cookie|pgpass"
     r"|log ?in|sign[ -]?in|auth(?!or\b|ors)|api.?key|identified|hmac|dsn|webhook"
-    rf"|securestring|pw\b|密钥|fernet|{_OTHER_LANGUAGES}"
+    rf"|securestring|pw\b|密钥|fernet|wi-?fi|{_OTHER_LANGUAGES}"
     r"|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:key|pass|pwd?|creds?|pat|admin|root|user(?:name)?|salt"
     r"|connect|jwt|sid|sess(?:ion)?id|sig)(?-i:(?![a-z]))"
 )
 _LOGIN_CUE = re.compile(  # in lower case
     r"pass(?:word|wd|phrase)|secret|cred(?:ential)?s?\b|log ?in|sign[ -]?in|auth\b|pw\b"
-    rf"|securestring|admin\b|root\b|connect(?:ion)?\(|/user:|{_OTHER_LANGUAGES}"
+    rf"|securestring|admin\b|root\b|connect(?:ion)?\(|/u(?:ser)?:|wi-?fi|{_OTHER_LANGUAGES}"
 )
 _LATER_CUE = re.compile(
     r"(?i)\W{1,6}(?:(?:as|is|for) (?:[\w-]{1,20} ){0,3}|[#/]{1,2} ?(?:\w{1,20} ){0,2}"
@@ -94,6 +95,7 @@ _NO_SECRET_LABEL = re.compile(
     r"\W{1,6}\Z"
 )
 _DIRECT_NAME = re.compile(rf"(?i)(?:{_NAME}|_key|api key|bearer|authorization)\W{{1,6}}\Z")
+_SURE_NAME = re.compile(r"(?i)(?:password|secret|token|api[ _-]?key)\W+(?:is|was)\W")
 _SECRET_COLUMN = re.compile(r"(?i)(?:^|[|,]) *(?:password|secret|token|api key) *(?:[|,]|$)")
 _SECRET_SECTION = re.compile(r"(?i)\W*(?:secret|credential|password|token|api.?key)s?\W*:\W*")
 _ONLY_SYNTAX = re.compile(r"\W*+(?:(?:value|default|string)\W*+)?")
@@ -182,7 +184,9 @@ def _follows_its_name(found: re.Match[str]) -> bool:
     if value.isalpha() and len(value) < 16:
         return False
     is_label = re.search(r"[a-z]{3}[_./-][a-z]{3}|[A-Z]{2}[_-][A-Z\d]|=[^=]|/|\.\w+:\d", value)
-    is_name = is_label and not looks_strong(value)
+    if len(value) >= 32 and is_digest(value):
+        return bool(_SURE_NAME.match(found[0]))
+    is_name = is_label and not (looks_strong(value) or ends_in_a_number(value))
     return _random(found) or (_chosen(found) and not is_name and not is_digest(value))
 
 
@@ -197,7 +201,7 @@ def _is_near_a_cue(found: re.Match[str]) -> bool:
     """A random value near a word such as "key", or a chosen one near a word such as "login"."""
     text, (start, end), value = found.string, found.span("secret"), found["secret"][:200]
     is_random, is_strong = looks_random(value), looks_strong(value)
-    is_identifier = _IDENTIFIER.match(value) and not is_strong
+    is_identifier = _IDENTIFIER.match(value) and not (is_strong or ends_in_a_number(value))
     nearby = text[max(0, start - 4 * _CONTEXT_CHARACTERS) : start]
     if not (is_random or is_strong) and (is_identifier or not _LOGIN_CUE.search(nearby.lower())):
         return False
@@ -216,7 +220,7 @@ def _is_near_a_cue(found: re.Match[str]) -> bool:
     is_quoted = before.endswith(('"', "'")) and after.startswith(before[-1])
     return (is_random or is_strong) or (
         looks_chosen(value)
-        and not re.search(r"[_/%-]", value)
+        and (ends_in_a_number(value) or not re.search(r"[_/%-]", value))
         and (is_quoted or not re.search(r"[{};]|\w\(| = ", before + after.partition("\n")[0]))
         and bool(_LOGIN_CUE.search(context.lower()))
     )
@@ -341,6 +345,16 @@ SHAPES = (
         rf"""\s-[a-zA-Z]{{0,5}}?[pPwkKauUt](?:=|{_SPACE})?["']?(?P<secret>[^\s"':]++)""",
         _random,
     ),
+    Shape(
+        (" -p", " /p"),  # after a user's name, or a word that calls for a password
+        rf"(?:\s(?:[-/][uU]|--user(?:name)?)[\s:=]|keychain|\.p(?:fx|12)\b){_SAME_COMMAND}"
+        rf"\s[-/][pP](?:[=:]|{_SPACE}){_VALUE}",
+        lambda found: _not_a_port(found) and _follows_its_name(found),
+    ),
+    Shape(
+        ("auth ", "login "),  # there, even what could be a commit's hash is a token
+        r"\b(?:auth|login) (?:(?:[a-z]{1,12} )?-[tkp] )?(?P<secret>[\da-f]{32,64}+)(?!\S)",
+    ),
     Shape(("pass:",), rf"\s-pass(?:in|out|word)? pass:{_VALUE}"),
     Shape(
         ("htpasswd", "rabbitmqctl"),
@@ -363,7 +377,7 @@ SHAPES = (
     # Files and code
     Shape(
         ("password", "identified"),
-        rf"(?:\bPASSWORD|(?i:with password|identified (?:with \w{{1,40}} )?by)) "
+        rf"(?:\bPASSWORD|(?i:with password|identified (?:with \w{{1,40}} )?by)) (?:= N)?"
         rf"(?!`)(?P<secret>{_QUOTED})",
     ),
     Shape(

@@ -33,6 +33,7 @@ _MEASURE = re.compile(r"(?i)[#v~^<>=$@]{0,2}[\d.,:_+TZ/-]+(?:[a-z%]{0,3}|-?[a-z]
 _DIGEST = re.compile(
     r"[\da-f]{7,12}|[\da-f]{40}|[\da-f]{64}|[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}"
 )
+_WORDS_AND_NUMBER = re.compile(r"(?:[A-Za-z][a-z]++[_-]?){1,4}\d{2,6}[!@#$%^&*]?")
 _RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WORD = re.compile(r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{4,}")
 
@@ -49,7 +50,8 @@ def is_code(value: str) -> bool:
 
 def is_location(value: str) -> bool:
     """Whether it is a path, a file name or a URL."""
-    return bool(_LOCATION.fullmatch(value[:200]))
+    is_base64 = re.fullmatch(r"[A-Za-z\d+/]{20,}=+", value[:200])  # which may begin with a slash
+    return bool(_LOCATION.fullmatch(value[:200])) and not is_base64
 
 
 def is_digest(value: str) -> bool:
@@ -70,6 +72,11 @@ def looks_chosen(value: str) -> bool:
 def looks_strong(value: str) -> bool:
     """Whether it has all that a sign-up form demands, which no identifier has."""
     return all(re.search(kind, value[:200]) for kind in ("[a-z]", "[A-Z]", r"\d", r"\w[!@#$^&]"))
+
+
+def ends_in_a_number(value: str) -> bool:
+    """Whether it is words and then a number, as `Maple-Stone42` is and an identifier seldom is."""
+    return bool(_WORDS_AND_NUMBER.fullmatch(_TERM.sub("", value[:200])))
 
 
 def looks_random(value: str) -> bool:

@@ -128,6 +128,7 @@ LOOK_ALIKES = [
     "the token is read in src/auth/v2.ts:404-410",
     "postgresql://user:password@localhost/shop",
     "the token is read by decodeBase64",
+    "docker run -u app -p 8080:80 web",
     "PASSWORD_FILE=/run/secrets/db1",
 ]
 
@@ -166,6 +167,11 @@ def test_a_secret_is_known_in_any_syntax():
     ("frame", "secret"),
     [
         ("wget --password={} host", "CorrectHorse"),
+        ("cqlsh -u app -p {} host", "maple_Stone" + "42"),
+        ("try the password {}, then", "maple-stone" + "42"),
+        ("our signing secret is {}", HEX[:64]),
+        ("doctl auth init -t {}", HEX[:64]),
+        ("secret_key: {}", f"/{MIXED[:9]}abc{MIXED[:30]}="),
         ("Server=db;Pwd={};", "CorrectHorse"),
         ("use {} as the password for staging", "Maple-Stone" + "3045!"),
         ("secrets:\n  stripe:\n    live: {}", MIXED[:30]),
