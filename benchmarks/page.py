@@ -101,6 +101,7 @@ def _views(url, memory, memories):
             part="memories", order="important", offset=memories // 2
         ),
         "Memories, containing a rare phrase": project(part="memories", containing="Note 4242:"),
+        "Memories, containing a common word": project(part="memories", containing="cart"),
         "Sessions": url("/sessions"),
         "A session": url("/sessions", session="session-7"),
         "A memory": url(f"/memories/{memory}"),

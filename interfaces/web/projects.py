@@ -16,7 +16,7 @@ PAGE_SIZE = 50
 PARTS = ("briefing", "rules", "lessons", "memories")
 
 HOSTS = [host.name for host in AGENTS]
-_MOST_LEFT_OUT = 200
+_MOST_LEFT_OUT = 100
 _TOLD_LINE = re.compile(r"(?:- )?(?:\[(\w+)\] )?(.*)")
 
 

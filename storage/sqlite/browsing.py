@@ -1,5 +1,6 @@
 """Projects, memories and sessions, a page at a time and with their totals."""
 
+import re
 from collections import Counter
 from datetime import datetime
 
@@ -28,6 +29,7 @@ from ...messages.browsing import (
 from ...messages.deliveries import AgentSession, Delivery, ListDeliveries
 from ...messages.events import moment
 from .cards import cards_of
+from .database import Database
 from .deliveries import OF_AGENTS, deliveries_of, sessions_where
 from .handlers import Transaction, handles
 from .stats import stats_of
@@ -42,6 +44,14 @@ _RULE_STATE = """CASE WHEN superseded THEN 'overturned'
                       WHEN state = 'active' AND until <= :now THEN 'expired' ELSE state END"""
 _RULES = "rules CROSS JOIN memories ON id = memory WHERE origin != 'file'"
 _LESSONS = "memories INDEXED BY memories_that_are_lessons"
+_MEMORIES = "memories INDEXED BY memories_for_browsing WHERE importance >= 0"
+_WILDCARD = re.compile("(?=[%_!])")
+_LAST_ACTIVE = """
+    SELECT project, max(at) FROM (
+        SELECT project, last_at AS at FROM agent_sessions
+        UNION ALL SELECT project, created_at FROM memories
+        WHERE seq IN (SELECT max(seq) FROM memories GROUP BY project, kind))
+    GROUP BY project"""
 _LEARNED = "FROM memories WHERE session = ? AND kind != 'turn'"
 
 
@@ -72,11 +82,7 @@ def _count_projects(tx: Transaction, _: CountProjects) -> list[ProjectTotals]:
             f"SELECT project, count(*) FROM agent_sessions WHERE {OF_AGENTS}",
         )
     ]
-    query = "SELECT project, max(last_at) FROM agent_sessions GROUP BY project"
-    last_at = Counter(dict(db.execute(query)))
-    for id in counts[0]:
-        newest = db.value("SELECT max(created_at) FROM memories WHERE project IS ?", id)
-        last_at[id] = max(last_at[id], newest)
+    last_at = Counter(dict(db.execute(_LAST_ACTIVE)))
     ids = dict.fromkeys([*tx.store.projects.load().projects, *counts[0], *counts[-1], None])
     memories, rules, lessons, sessions = counts
     return [
@@ -95,41 +101,60 @@ def _count_projects(tx: Transaction, _: CountProjects) -> list[ProjectTotals]:
 @handles(BrowseMemories)
 def _browse(tx: Transaction, wanted: BrowseMemories) -> MemoryPage:
     db, values = tx.store.database, {**asdict(wanted), "now": tx.now}
+    if wanted.containing:
+        values["holders"] = _holders(db, wanted)
     rows, order = _matching(wanted), _ORDERS[wanted.order]
     if wanted.group == "rules":
         order = f"facet != 'active', pinned DESC, {order}"
-    facets = dict(db.execute(f"SELECT facet, count(*) FROM ({rows}) GROUP BY facet", values))
+    is_narrowed = wanted.group != "memories" or wanted.containing or wanted.currency
+    counted = rows if is_narrowed else f"SELECT kind AS facet FROM memories WHERE {_scope(wanted)}"
+    facets = dict(db.execute(f"SELECT facet, count(*) FROM ({counted}) GROUP BY facet", values))
     total = facets.get(wanted.facet, 0) if wanted.facet else sum(facets.values())
     values["offset"] = _within(wanted.offset, wanted.limit, total)
     page = db.execute(
-        f"""SELECT id FROM ({rows}) WHERE {"facet = :facet" if wanted.facet else "TRUE"}
+        f"""SELECT seq FROM ({rows}) WHERE {"facet = :facet" if wanted.facet else "TRUE"}
             ORDER BY {order} LIMIT :limit OFFSET :offset""",
         values,
-    )
-    cards = cards_of(tx, [id for (id,) in page])
+    ).fetchall()
+    cards = cards_of(tx, [db.value("SELECT id FROM memories WHERE seq = ?", *row) for row in page])
     return MemoryPage(list(cards.values()), total, values["offset"], facets)
+
+
+def _scope(wanted: BrowseMemories) -> str:
+    reach = " OR project IS NULL OR is_global" if wanted.group == "rules" else ""
+    return "TRUE" if wanted.everywhere else f"(project IS :project{reach})"
+
+
+def _holders(db: Database, wanted: BrowseMemories) -> str:
+    """The seqs of those that hold the text, as JSON, so that the texts are read only once."""
+    holds = (f"{column} LIKE :pattern ESCAPE '!'" for column in ("text", "title", "path", "fix"))
+    source = {"rules": _RULES, "lessons": f"{_LESSONS} WHERE lesson"}.get(wanted.group)
+    [found] = db.execute(
+        f"""SELECT json_group_array(seq) FROM {source or "memories WHERE TRUE"}
+            AND {_scope(wanted)} AND ({" OR ".join(holds)})""",
+        {"project": wanted.project, "pattern": f"%{_WILDCARD.sub('!', wanted.containing)}%"},
+    ).fetchone()
+    return str(found)
 
 
 def _matching(wanted: BrowseMemories) -> str:
     """A query for all that pass the filters but `facet`, with the columns that order them."""
-    reach = " OR project IS NULL OR is_global" if wanted.group == "rules" else ""
-    text = "text || char(10) || ifnull(title, '') || ifnull(path, '') || ifnull(fix, '')"
     tests = {
-        f"(project IS :project{reach})": not wanted.everywhere,
+        _scope(wanted): True,
         "NOT superseded": wanted.currency == "current",
         "superseded": wanted.currency == "superseded",
-        f"instr(lower({text}), lower(:containing))": wanted.containing,
+        "+seq IN (SELECT value FROM json_each(:holders))": wanted.containing,
         "lesson": wanted.group == "lessons",
     }
-    passed = " AND ".join(test for test, applies in tests.items() if applies) or "TRUE"
-    columns = "id, created_at, importance, recurrence_count"
+    passed = " AND ".join(test for test, applies in tests.items() if applies)
+    columns = "seq, created_at, importance, recurrence_count"
     if wanted.group == "rules":
         # With one max(), SQLite takes the other columns from its row: the pinned or the latest.
         return f"""SELECT {columns}, count(*) AS occurrences, pinned, {_RULE_STATE} AS facet,
                           max(said_at + 1e12 * pinned)
                    FROM {_RULES} AND {passed} GROUP BY project, claim, facet"""
-    source = _LESSONS if wanted.group == "lessons" else "memories"
-    return f"SELECT {columns}, occurrences, kind AS facet FROM {source} WHERE {passed}"
+    source = f"{_LESSONS} WHERE" if wanted.group == "lessons" else f"{_MEMORIES} AND"
+    return f"SELECT {columns}, occurrences, kind AS facet FROM {source} {passed}"
 
 
 @handles(BrowseSessions)

@@ -79,6 +79,7 @@ function keyInField(event) {
     endText();
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     one("button[name=action]", target.form)?.click();
+    endText();
   }
   if (key === "Escape" || key === "Tab") endText();
 }

@@ -192,3 +192,32 @@ def test_a_session_shows_what_was_told_and_learned(page, person, client, riffle,
     expect(rows.filter(has_text="Learned")).to_contain_text("squash before merging")
     expect(rows.last).to_contain_text("before a call: the command breaks it")
     expect(page.locator("#memory .told li").last).to_contain_text("at the start")
+
+
+def test_a_memory_is_found_changed_and_forgotten_by_keyboard(page, person, client):
+    id = client.remember("Wedge the clay twice", project="kiln", rule=True)["memory"]
+
+    def tab_to(selector):
+        person.look()
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if page.locator(f"{selector}:focus").count():
+                return person.press(["Enter"])
+        pytest.fail(f"Tab never reaches {selector}")
+
+    person.press("4")
+    tab_to(".tile")
+    person.press("e")
+    page.keyboard.type(", or thrice")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#memory .lead")).to_have_text("Wedge the clay twice, or thrice")
+    tab_to("#pin")
+    expect(page.locator("#pin")).to_have_text("Unpin")
+    expect(page.locator("#pin")).to_be_focused()
+    tab_to("#open-forget")
+    person.press(["Enter"])  # Cancel has the focus
+    assert client.show(id)
+    person.press(["Enter"])
+    tab_to("#do-forget")
+    expect(page.locator("#notices")).to_have_text("Forgot the memory")
+    assert client.status()["memories"] == 0

@@ -1,5 +1,7 @@
 """Deciding items in a browser, and never by accident."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -197,3 +199,15 @@ def test_a_long_note_is_paged_through_and_keeps_its_place(page, person, raw):
     expect(page.locator("#notices")).to_contain_text("New in the queue")
     page.reload()
     assert article.evaluate("article => article.scrollTop") == scrolled
+
+
+def test_a_merges_keeper_is_chosen_by_pointing_at_it(page, person, client, raw):
+    texts = ["Trim on Fridays", "Trimming is on Fridays", "Fridays are for trimming"]
+    ids = [client.remember(text, project="kiln")["memory"] for text in texts]
+    evidence = "".join(f"- `{id}` statement\n  > {client.show(id)['text']}\n\n" for id in ids)
+    head = f"---\nriffle: 1\ntype: merge\ntitle: Trim\nmemories: {json.dumps(ids)}\n---\n"
+    (raw / "merge.md").write_text(f"{head}## Evidence\n\n{evidence}")
+    person.open("/", "item=merge.md")
+    page.locator(".side", has_text=texts[1]).get_by_role("button").click()
+    expect(page.locator("#notices")).to_have_text(f"Kept “{texts[1]}”")
+    assert [client.show(id)["superseded"] for id in ids] == [True, False, True]
