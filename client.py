@@ -54,6 +54,7 @@ _IDEMPOTENT = {
     "inject",
     "status",
     "recall",
+    "recall_team",
     "list",
     "show",
     "events",
@@ -140,6 +141,7 @@ class Client:
         here_only: bool = False,
         patience: float | None = None,
         without: Sequence[str] = (),
+        team: bool = False,
     ) -> RecallDict:
         """Find memories by their words and their meaning, best first.
 
@@ -154,9 +156,10 @@ class Client:
             here_only: Search only that project, global memories and the wiki.
             patience: Seconds to wait for the model, before searching by keywords alone.
             without: Stages of ranking to leave out.
+            team: Also search what the team shares, on its server.
         """
         found = self.request(
-            "recall",
+            "recall_team" if team else "recall",
             query=query,
             limit=limit,
             project=project_argument(project),

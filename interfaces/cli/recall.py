@@ -32,6 +32,7 @@ class _RecallCommand(click.Command):
 )
 @click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Most text in all hits.")
 @click.option("--explain", is_flag=True, help="Show what each stage of ranking gave a hit.")
+@click.option("--team", is_flag=True, help="Also the team's other projects, on its server.")
 @json_option
 def recall(query: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Find memories by their words and their meaning.
