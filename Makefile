@@ -41,7 +41,8 @@ benchmarks: | $(BIN)/python
 	$(BIN)/python -m venv .venv/benchmarks
 	.venv/benchmarks/bin/pip install --quiet --upgrade pip
 	rm -rf build && .venv/benchmarks/bin/pip install --quiet '.[dev]' && rm -rf build
-	.venv/benchmarks/bin/python -m benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)")
+	.venv/benchmarks/bin/python -m benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)") \
+		$(if $(REPOSITORIES),--repositories "$(REPOSITORIES)")
 
 clean:
 	rm -rf .venv build dist *.egg-info .*_cache

@@ -25,9 +25,11 @@ BENCHMARKS = [
     "memory_quality",
     "hooks",
     "mcp_start",
+    "recall_notes",
     "recall_locomo",
     "recall_developer",
     "recall_scale",
+    "first_import",
     "recurrence",
     "learning",
     "triage",
@@ -36,7 +38,8 @@ BENCHMARKS = [
     "soak",
     "refusals",
 ]
-NEED_DATA = {"recall_locomo", "recall_scale", "recurrence"}
+NEED_REPOSITORIES = {"recall_notes", "first_import"}
+NEED_DATA = {"recall_notes", "recall_locomo", "recall_scale", "recurrence"}
 
 INTRODUCTION = """\
 # Benchmarks
@@ -52,6 +55,10 @@ are not part of Riffle:
   PhilipMay/stsb-multi-mt. Its scores are CC BY-SA 4.0.
 - `SICK_train.txt`: the training split of SICK (Marelli et al., 2014), from brmson/dataset-sts.
   CC BY-NC-SA 3.0.
+
+`REPOSITORIES=FOLDER` gives the search benchmarks their notes, commits and sessions. It holds a full
+clone of each of these as `OWNER+NAME/repo`: jwworth/til, thoughtbot/til, simonw/til,
+charliegerard/dev-notes, encode/httpx, entireio/cli, FSM1/cipher-box and rommeld/leeson.
 
 Measured on {machine}.
 """
@@ -97,16 +104,19 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--data", type=Path, help="the folder with the public data sets")
+    parser.add_argument("--repositories", type=Path, help="clones, each as OWNER+NAME/repo")
     options = parser.parse_args()
+    folders = {"data": NEED_DATA, "repositories": NEED_REPOSITORIES}
+    given = {flag: folder.resolve() for flag in folders if (folder := getattr(options, flag))}
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is named {', '.join(unknown)}")
     failed = []
     for name in options.names or BENCHMARKS:
-        if name in NEED_DATA and not options.data:
-            print(f"Skipped {name}, which needs --data.", file=sys.stderr)
+        if lacking := [flag for flag in folders if name in folders[flag] and flag not in given]:
+            print(f"Skipped {name}, which needs --{lacking[0]}.", file=sys.stderr)
             continue
         try:
-            report = measured(name, ["--data", options.data.resolve()] if options.data else [])
+            report = measured(name, [f"--{flag}={folder}" for flag, folder in given.items()])
         except subprocess.CalledProcessError:
             failed.append(name)
         else:

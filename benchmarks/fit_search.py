@@ -1,8 +1,8 @@
 """Fits the weights of ranking and of relevance, and writes domain/search/weights.py.
 
-    python -m riffle.benchmarks.fit_search --data FOLDER --repositories FOLDER
+    python -m benchmarks.fit_search --data FOLDER --repositories FOLDER
 
-It first prints how each collection fares under weights that were fitted without it.
+The benchmark `recall_notes` shows how each collection fares when it is left out of the fit.
 """
 
 import json
@@ -26,6 +26,11 @@ TABLES = ("SECTION", "SHORT", "TURN")
 KEPT = 80  # candidates of each question
 SMALL_STORE = 20
 QUOTES = 12
+STORES = {
+    "small": "The answer among 20 memories",
+    "own": "Their own collection",
+    "large": "That, with the commits and sessions of other projects",
+}
 ASKED = ("question", "unanswerable")
 # The floor is put where this share of unanswerable questions gets a hit. "base" stands for
 # statements, and the weight of another kind is added to it.
@@ -45,7 +50,7 @@ class Case(NamedTuple):
     """One question put to one store. The arrays have a row for each candidate."""
 
     collection: str
-    store: str  # "own", "small" or "large"
+    store: str  # one of STORES
     style: str  # "question", "quote", "unanswerable" or "answer removed"
     signals: dict
     evidence: dict
@@ -245,26 +250,20 @@ def marks(cases, fitted, store):
     return right, shown, false
 
 
-def validate(cases, whole):
-    print("Left out: first / first and a hit / unanswerable with a hit, by store")
-    stores = {store: ([], [], []) for store in ("own", "small", "large")}
+def left_out_marks(cases):
+    """For each collection, its marks in each store under weights that were fitted without it."""
+    turn = fit(cases)["TURN"]
     for name in dict.fromkeys(case.collection for case in cases):
-        if name.startswith("LoCoMo"):
-            continue
-        left_out = [case for case in cases if case.collection == name]
-        rest = [case for case in cases if case.collection != name]
-        fitted = fit(rest, None if name.endswith("sessions") else whole["TURN"])
-        found = {store: marks(left_out, fitted, store) for store in stores}
-        print(f"{name:28}", *map(_tally, found.values()), sep="   ")
-        if name not in STATEMENTS:
-            for store, columns in found.items():
-                for total, column in zip(stores[store], columns, strict=True):
-                    total += column
-    print(f"{'all but the statements':28}", *map(_tally, stores.values()), sep="   ")
+        if not name.startswith("LoCoMo"):
+            left_out = [case for case in cases if case.collection == name]
+            rest = [case for case in cases if case.collection != name]
+            fitted = fit(rest, None if name.endswith("sessions") else turn)
+            yield name, {store: marks(left_out, fitted, store) for store in STORES}
 
 
-def _tally(columns):
-    return " ".join(f"{sum(column):3}/{len(column):<3}" for column in columns)
+def all_cases(found, model, chosen):
+    talks = (case for talk in locomo(chosen) for case in cases_of([talk], model))
+    return [*cases_of(found, model), *talks]
 
 
 def source_of(fitted):
@@ -278,14 +277,8 @@ def source_of(fitted):
 
 def main():
     chosen = options()
-    found = list(collections(chosen.repositories))
-    model = CachedModel(chosen.cache)
-    cases = list(cases_of(found, model))
-    for talk in locomo(chosen):
-        cases += cases_of([talk], model)
-    fitted = fit(cases)
-    validate(cases, fitted)
-    Path(weights.__file__).write_text(source_of(fitted))
+    cases = all_cases(list(collections(chosen.repositories)), CachedModel(chosen.cache), chosen)
+    Path(weights.__file__).write_text(source_of(fit(cases)))
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ class Scratch:
     def __init__(self, folder, settings):
         self.folder = folder
         self.user_home = folder / "home"
-        self.user_home.mkdir()
+        self.user_home.mkdir(parents=True, exist_ok=True)
         self.client = Client(folder / "riffle")
         inherited = {
             name: value

@@ -11,13 +11,21 @@ from .recall_inputs import PlainBM25, PlainVectors, conversations
 
 # Two stages play no part here: every question names its project, and every memory is a turn.
 ADDED_IN_TURN = [*(stage for stage in STAGES if stage not in ("jargon", "project")), "variety"]
+TARGETS = {"R@10": 0.84, "MRR": 0.62, "hit@1 by session": None, "R@5 by session": None}
 WHOLE = f"+ {ADDED_IN_TURN[-1]}"
 
 
-def marks(found, evidence):
-    """The share of the evidence found, and the reciprocal rank of the first of it."""
-    ranks = [rank for rank, turn in enumerate(found, 1) if turn in evidence]
-    return len(ranks) / len(evidence), 1 / ranks[0] if ranks else 0
+def marks(found, evidence, turns):
+    """R@10 and the reciprocal rank by turn; then hit@1 and R@5 by session, as peers report them."""
+    ranks = [rank for rank, turn in enumerate(found[:10], 1) if turn in evidence]
+    wanted = {turns[turn]["session"] for turn in evidence}
+    sessions = list(dict.fromkeys(turns[turn]["session"] for turn in found))
+    return (
+        len(ranks) / len(evidence),
+        1 / ranks[0] if ranks else 0,
+        float(bool(wanted.intersection(sessions[:1]))),
+        len(wanted.intersection(sessions[:5])) / len(wanted),
+    )
 
 
 def means(rows):
@@ -48,7 +56,10 @@ def measure(options):
         assert place.client.status(wait=True)["model"] == MODEL
         for talk, outcomes in zip(talks, stored, strict=True):
             for name, search in searches(place.client, talk, outcomes, model):
-                results[name][talk.name] = [marks(search(q), turns) for q, turns in talk.questions]
+                results[name][talk.name] = [
+                    marks(search(question), evidence, talk.turns)
+                    for question, evidence in talk.questions
+                ]
 
     overall = {
         name: means(row for rows in by_talk.values() for row in rows)
@@ -61,8 +72,9 @@ def measure(options):
         f"""{len(talks)} conversations of LoCoMo (Maharana et al., 2024, whose evidence labels these
         are) go into one store, a project each. Each of the {questions} questions of categories 1–4
         is put to the service with `--project`, `--limit 10` and `--min-score 0`. R@10 is the share
-        of a question's evidence among the hits. The stages' weights were fitted on the first five
-        conversations.""",
+        of a question's evidence among the hits. By session, the sessions are ranked by their first
+        hit among those ten. The weights of turns were fitted on the first five conversations, with
+        some developers' sessions.""",
         [
             Figure(
                 name,
@@ -70,17 +82,17 @@ def measure(options):
                 at_least=target,
                 baseline=f"plain BM25 {bm25[column]:.3f}, plain vectors {vectors[column]:.3f}",
             )
-            for column, (name, target) in enumerate((("R@10", 0.81), ("MRR", 0.62)))
+            for column, (name, target) in enumerate(TARGETS.items())
         ],
         [
             Table(
                 "What each stage adds to those above it",
-                ["Method", "R@10", "MRR"],
+                ["Method", *TARGETS],
                 [[name, *figures] for name, figures in overall.items()],
             ),
             Table(
                 "By conversation",
-                ["Conversation", "Questions", "R@10", "MRR"],
+                ["Conversation", "Questions", *TARGETS],
                 [[name, len(rows), *means(rows)] for name, rows in results[WHOLE].items()],
             ),
         ],

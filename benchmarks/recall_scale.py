@@ -1,19 +1,28 @@
-"""Recall's time and memory as the store grows, at rest and during a bulk import."""
+"""Recall's time and memory at a million memories, and what long jobs do to a `remember`."""
 
 import json
+import os
 import random
+import re
+import shutil
 import subprocess
 import sys
 import time
-from itertools import cycle, islice
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
 
+import numpy as np
+
+from . import large_store
 from .harness import (
     MODEL,
     RIFFLE,
     Figure,
-    Plot,
     Report,
+    Scratch,
     Table,
+    family,
     main,
     median_seconds,
     percentile,
@@ -21,143 +30,247 @@ from .harness import (
     scratch,
 )
 from .recall_inputs import PlainBM25, conversations
+from .search_bench import CachedModel
 
-QUESTIONS = 300
+QUESTIONS, PLAIN_QUESTIONS = 200, 20
+PROJECT = "project-7"
 IDLE_SECONDS = 2
-HEADINGS = ["Memories", "p50, ms", "p95, ms", "FTS5 p95, ms", "FTS5 without filler", "MB"]
 
 
-def turns(talks):
-    """The conversations over and over, each time in new projects and with one word changed."""
-    chance = random.Random(0)
-    words = [word for talk in talks for turn in talk.turns for word in turn["text"].split()]
-    for copy in range(sys.maxsize):
-        for turn in (turn for talk in talks for turn in talk.turns):
-            said = turn["text"].split()
-            said[chance.randrange(len(said))] = chance.choice(words)
-            yield turn | {"text": " ".join(said), "project": f"{turn['project']}-{copy}"}
+@contextmanager
+def store_of(size, talks, model, cache):
+    """A stopped service with `size` memories and its index. In `cache` it is built only once."""
+    with scratch(model__name=MODEL) as place:
+        if cache:
+            place = Scratch(cache / f"store-{size}", {"model__name": MODEL})
+        try:
+            if not os.path.exists(place.client.home.database):
+                large_store.fill(place, talks, model, size)
+            place.start()
+            place.client.status(wait=True)
+            place.stop()
+            yield place
+        finally:
+            place.stop()
 
 
-def milliseconds(search, questions, for_as_long_as=lambda: True):
+def timed(search, questions, pids=(), before=lambda: None):
+    """For each question the milliseconds that it took, and those of CPU in `pids` and here."""
+    clocks = [time.CLOCK_PROCESS_CPUTIME_ID, *((~pid << 3) | 2 for pid in pids)]
     taken = []
     for question in questions:
-        start = time.perf_counter()
+        before()
+        began, used = time.perf_counter(), sum(map(time.clock_gettime, clocks))
         search(question)
-        taken.append((time.perf_counter() - start) * 1000)
-        if not for_as_long_as():
-            break
-    return taken
+        taken.append((time.perf_counter() - began, sum(map(time.clock_gettime, clocks)) - used))
+    wall, cpu = np.array(taken).T * 1000
+    return [percentile(wall, 0.5), percentile(wall, 0.95), percentile(cpu, 0.95)]
 
 
-def at_rest(place, pid, stored, questions):
-    place.client.status(wait=True)
-    assert not place.client.recall(questions[0])["keywords_only"]
-    taken = milliseconds(place.client.recall, questions)
-    plain = PlainBM25(turn["text"] for turn in stored)
-    return [
-        len(stored),
-        percentile(taken, 0.5),
-        percentile(taken, 0.95),
-        percentile(milliseconds(lambda words: plain.search(words, leave_out=()), questions), 0.95),
-        percentile(milliseconds(plain.search, questions), 0.95),
-        resident_mb(pid),
-    ]
+def first_briefing(place):
+    """The seconds from `riffle start` to a session's briefing, and the service's CPU by then."""
+    start = {"hook_event_name": "SessionStart", "session_id": os.urandom(8).hex()}
+    payload = json.dumps(start | {"cwd": str(place.user_home), "source": "startup"}).encode()
+    began = time.perf_counter()
+    place.riffle("start")
+    while b"tabs" not in place.riffle("hook", "claude-code", input=payload).stdout:
+        assert time.perf_counter() < began + 60
+    seconds = time.perf_counter() - began
+    return seconds, time.clock_gettime((~place.client.status()["pid"] << 3) | 2)
 
 
-def during_an_import(place, events, questions):
-    path = place.folder / "import.jsonl"
-    path.write_text("".join(json.dumps(event) + "\n" for event in events))
-    before, start = place.client.status()["memories"], time.perf_counter()
-    with subprocess.Popen(
-        [RIFFLE, "inject", path], env=place.env, stdout=subprocess.DEVNULL
-    ) as job:
-        while place.client.status()["memories"] == before and job.poll() is None:
-            time.sleep(0.01)
-        taken = milliseconds(place.client.recall, cycle(questions), lambda: job.poll() is None)
+def queries(place, pid, questions):
+    client, pids = place.client, family(pid)
+
+    def write():
+        client.inject([{"type": "turn", "text": f"Note {os.urandom(4).hex()}", "project": PROJECT}])
+
+    def in_project(question):
+        assert not client.recall(question, project=PROJECT)["keywords_only"]
+
+    return {
+        "One project of 20": timed(in_project, questions, pids),
+        "The same, just after a write": timed(in_project, questions, pids, write),
+        "Everything": timed(client.recall, questions, pids),
+    }
+
+
+def baselines(talks, model, size, questions):
+    """Neither embeds the query, nor reads its hits."""
+    found, chance = {}, np.random.default_rng(0)
+    originals = large_store.original_vectors(talks, model)
+    for name, count in (("one project", size // large_store.PROJECTS), ("everything", size)):
+        plain = PlainBM25(turn["text"] for _, turn in islice(large_store.copies(talks), count))
+        found[f"Plain FTS5, {name}"] = timed(plain.search, questions)
+        vectors = np.resize(large_store.noisy(originals, chance), (count, originals.shape[1]))
+        found[f"Exact numpy, {name}"] = timed(
+            lambda vector, vectors=vectors: np.argpartition(vectors @ vector, -10),
+            model.embed(questions),
+        )
+    return found
+
+
+def run_beside(place, *arguments):
+    """Run a command. The longest wait of a `remember` meanwhile, and the command's peak MB."""
+    job = subprocess.Popen([RIFFLE, *map(str, arguments)], env=place.env, stdout=subprocess.DEVNULL)
+    peak = 0
+
+    def is_running():
+        nonlocal peak
+        peak = max(peak, peak_mb(job.pid))
+        return job.poll() is None
+
+    wait = longest_wait(place, is_running)
     assert job.returncode == 0
-    seconds = time.perf_counter() - start
-    return percentile(taken, 0.95), (place.client.status()["memories"] - before) / seconds
+    return wait, peak
 
 
-def whole_command(place, question):
-    """`riffle recall` as a process, in multiples of an interpreter that does nothing."""
-    commands = [([RIFFLE, "recall", question], b""), ([sys.executable, "-c", "pass"], b"")]
-    return median_seconds(commands, place.env, runs=30)
+def longest_wait(place, goes_on):
+    longest = 0
+    while goes_on():
+        began = time.perf_counter()
+        place.client.remember(f"Ticket {os.urandom(4).hex()}", project="waiting")
+        longest = max(longest, time.perf_counter() - began)
+        time.sleep(0.3)
+    return longest
+
+
+def during_a_backup(place):
+    """The service makes the day's backup two minutes after it starts."""
+    folder = Path(place.client.home.backups)
+    deadline = time.monotonic() + 900
+    return longest_wait(place, lambda: time.monotonic() < deadline and not any(folder.glob("*.db")))
+
+
+def peak_mb(pid):
+    """The most that the process has had resident, mapped files included."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1000 if found else 0
+
+
+def export_of(talks, size, path):
+    """Another machine's memories, all of one project."""
+    with scratch(model__name="none") as place:
+        place.start()
+        turns = islice(large_store.copies(talks), size)
+        place.client.inject(turn | {"project": "imported"} for _, turn in turns)
+        place.riffle("export", path)
+    return path
+
+
+def long_jobs(place, talks, size):
+    shutil.rmtree(place.client.home.backups)
+    pid = place.start()
+    waits = {"a backup": during_a_backup(place)}
+    place.client.recall("a query over everything")
+    peaks = [run_beside(place, *how)[1] for how in (["list", "--limit", 0, "--json"], ["export"])]
+    with scratch() as other:
+        export = export_of(talks, size // 20, other.folder / "export.jsonl")
+        waits["`import`"], _ = run_beside(place, "import", export)
+    doomed = place.client.remember("The old password is in the blue folder", project=PROJECT)
+    waits["`forget`"], _ = run_beside(place, "forget", doomed["memory"])
+    return waits, sum(map(peak_mb, family(pid))), max(peaks)
 
 
 def idle_mb(place, question):
-    place.stop()
     place.env["RIFFLE_MODEL__IDLE_SECONDS"] = str(IDLE_SECONDS)
     pid = place.start()
     place.client.status(wait=True)
     place.client.recall(question)
-    time.sleep(IDLE_SECONDS * 2 + 1)
-    return resident_mb(pid)
+    time.sleep(IDLE_SECONDS * 2 + 2)
+    megabytes = resident_mb(pid)
+    place.stop()
+    del place.env["RIFFLE_MODEL__IDLE_SECONDS"]
+    return megabytes
+
+
+def whole_command(place, question):
+    """`riffle recall` as a process, and an interpreter that does nothing."""
+    place.start()
+    place.client.status(wait=True)
+    commands = [([RIFFLE, "recall", question], b""), ([sys.executable, "-c", "pass"], b"")]
+    return median_seconds(commands, place.env, runs=60)
 
 
 def measure(options):
-    talks = conversations(options)
+    talks, model = conversations(options), CachedModel(options.cache)
     questions = [question for talk in talks for question, _ in talk.questions]
     questions = random.Random(0).sample(questions, QUESTIONS)
-    sizes = (1_000, 4_000) if options.quick else (10_000, 100_000)
-    supply, stored, rows = turns(talks), [], []
-    with scratch(model__name=MODEL) as place:
-        pid = place.start()
-        for size in sizes:
-            more = list(islice(supply, size - len(stored)))
-            place.client.inject(more)
-            stored += more
-            rows.append(at_rest(place, pid, stored, questions))
-            if size == sizes[0]:
-                command, python = whole_command(place, questions[0])
-        idle = idle_mb(place, questions[0])
-        place.stop()
-        del place.env["RIFFLE_MODEL__IDLE_SECONDS"]
+    size = 20_000 if options.quick else 1_000_000
+    with store_of(10_000, talks, model, options.cache) as place:
+        command, python = whole_command(place, questions[0])
+    with store_of(size, talks, model, options.cache) as place:
         place.start()
-        place.client.recall(questions[0])
-        importing, rate = during_an_import(place, islice(supply, sizes[-1] // 2), questions)
+        place.client.remember("Always indent with tabs", global_=True, rule=True)
+        place.stop()
+        briefing, briefing_cpu = first_briefing(place)
+        pid = place.client.status(wait=True)["pid"]
+        times = queries(place, pid, questions)
+        searching = sum(map(peak_mb, family(pid)))
+        place.stop()
+        idle = idle_mb(place, questions[0])
+        waits, working, commands = long_jobs(place, talks, size)
+        home = Path(place.client.home.root)
+        index = sum(file.stat().st_size for file in home.glob("index/*")) / 1e6
+    times |= baselines(talks, model, size, questions[:PLAIN_QUESTIONS])
 
-    size, _, p95, plain, sparing, megabytes = rows[-1]
+    def query(title, name, at_most, scope):
+        plain = (
+            f"{how} {times[f'{how}, {scope}'][1]:.0f} ms" for how in ("Plain FTS5", "Exact numpy")
+        )
+        return Figure(title, times[name][1], "ms", at_most=at_most, baseline=", ".join(plain))
+
     return Report(
         "Recall at scale",
-        f"""LoCoMo's turns are stored over and over, each copy with one word changed, and all are
-        embedded. {QUESTIONS} of its questions then search the whole store, timed at the client,
-        the query's embedding included. The baseline is the same words, joined by OR, in an FTS5
-        table in the benchmark's own RAM. Memory counts the model's process too.""",
+        f"""LoCoMo's turns are stored over and over in 20 projects, {size:,} in all, each copy with
+        one word changed. A copy's vector is synthetic: its original's, with noise. {QUESTIONS} of
+        LoCoMo's questions are timed at the client, the query's embedding included. The baselines
+        get {PLAIN_QUESTIONS} of them, in the benchmark's RAM: the words joined by OR and ranked
+        by BM25, and float32 cosines with the query already embedded. Memory is the peak resident
+        size of the service and the model's process together, mapped files included. The import adds
+        {size // 20:,} memories. The index's files take {index:.0f} MB. The machine's load average
+        was {os.getloadavg()[2]:.0f}.""",
         [
             Figure(
-                f"Warm p95 at {size:,} memories",
-                p95,
-                "ms",
-                at_most=min(50, plain),
-                baseline=f"plain FTS5 {plain:.1f} ms, or {sparing:.1f} ms without filler words",
+                "From `start` to the first briefing",
+                briefing,
+                "s",
+                at_most=1,
+                baseline=f"{briefing_cpu:.2f} s of the service's CPU",
+            ),
+            query("A query in one project, p95", "One project of 20", 30, "one project"),
+            query(
+                "The same, just after a write", "The same, just after a write", 30, "one project"
+            ),
+            query("A query over everything, p95", "Everything", 100, "everything"),
+            *(
+                Figure(f"Longest wait of a `remember` during {job}", wait, "s", at_most=0.5)
+                for job, wait in waits.items()
+            ),
+            Figure("Peak memory while searching", searching, "MB", at_most=500),
+            Figure(
+                "The same, during those jobs, `list --limit 0` and `export`",
+                working,
+                "MB",
+                at_most=500,
             ),
             Figure(
-                "The same, during a bulk import",
-                importing,
-                "ms",
-                at_most=2 * min(50, plain),
-                baseline=f"{importing / p95:.1f} × the warm p95. Asked without a pause, "
-                f"the service still took in {rate:,.0f} turns a second",
+                "Peak memory of `list --limit 0` or `export` itself", commands, "MB", at_most=500
             ),
-            Figure("Memory in use", megabytes, "MB", at_most=350),
-            Figure("Memory after a quiet spell", idle, "MB", at_most=100),
+            Figure("Memory after a quiet spell", idle, "MB"),
             Figure(
-                f"`riffle recall` as a whole process, at {sizes[0]:,} memories",
+                "`riffle recall` as a whole process, at 10,000 memories",
                 command / python,
                 "× `python -c pass`",
-                at_most=8,
+                at_most=3,
                 baseline=f"{command * 1000:.0f} ms against {python * 1000:.1f} ms",
             ),
         ],
-        [Table("By size", HEADINGS, rows)],
         [
-            Plot(
-                "Recall p95",
-                "memories",
-                "ms",
-                [f"{row[0]:,}" for row in rows],
-                {"Riffle": [row[2] for row in rows], "plain FTS5": [row[3] for row in rows]},
+            Table(
+                "Queries, in milliseconds",
+                ["Search", "p50", "p95", "p95 of CPU time"],
+                [[name, *map(float, figures)] for name, figures in times.items()],
             )
         ],
     )

@@ -31,7 +31,10 @@ class CachedModel:
         self._db = sqlite3.connect(path or ":memory:", isolation_level=None)
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector)")
-        self.unrelated = self.embed(UNRELATED)
+        self._unrelated = self.embed(UNRELATED)
+
+    def background(self, vector):
+        return background(vector, self._unrelated)
 
     def embed(self, texts):
         return np.array([self.embed_query(text) for text in texts])
@@ -70,7 +73,7 @@ class Bench:
     def pool(self, searched, question, *, with_model=True):
         query = read_query(question, datetime.fromtimestamp(NOW, UTC).date(), searched.speakers)
         vector = self._model.embed_query(query.meaning)
-        meaning = SemanticQuery(vector, background(vector, self._model.unrelated), self._stored)
+        meaning = SemanticQuery(vector, self._model.background(vector), self._stored)
         return gather(searched, query, meaning if with_model else None, 10, NOW)
 
     def _stored(self, seqs):

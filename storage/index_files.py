@@ -76,10 +76,11 @@ class IndexFiles:
     def save(self, index: SearchIndex, cursor: Cursor) -> None:
         """Write the partitions that have changed, and have the index use the files from now on."""
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        for partition in list(index.partitions):
+        # One at a time, and with no hold on the old one, whose pages are all resident by then.
+        for at in reversed(range(len(index.partitions))):
+            partition = index.partitions[at]
             if partition.is_changed or partition not in self._opened:
                 file = self._write(partition) if partition["live"].any() else None
-                at = index.partitions.index(partition)
                 index.partitions[at : at + 1] = [self._open(file)] if file else []
                 self._opened.pop(partition, None)
         files = [self._opened[partition].file for partition in index.partitions]

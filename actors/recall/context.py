@@ -59,7 +59,6 @@ _QUERY_CHARACTERS = 600
 _EXCERPT_CHARACTERS = 320
 _HITS_WEIGHED = 20
 _MOST_HITS = 3
-_LEAST_SCORE = 0.6  # above the floor of a search that somebody asked for
 
 
 class ContextBuilder:
@@ -210,7 +209,7 @@ class ContextBuilder:
         query = await self._worker.run(_query_in, prompt.text)
         if not query:
             return []
-        wanted = Recall(query, _HITS_WEIGHED, min_score=_LEAST_SCORE, patience=0, is_unasked=True)
+        wanted = Recall(query, _HITS_WEIGHED, patience=0, is_unasked=True)
         hits = (await self._search.search(replace(wanted, here=project, here_only=True))).hits
         worthy = (
             await self._read(partial(lessons.worth_telling, project=project, now=runtime.now()))

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...base.times import HOUR
 from . import matching
 from .index import Searched
 from .partition import KINDS, StoredVectors
-from .pool import Integers, Numbers, Pool
+from .pool import Flags, Integers, Numbers, Pool
 from .query import Query, Term
 from .weights import MEANING, TURN
 
-EXACT_COSINES = 400
+EXACT_COSINES = 300
 SEEDS = 200
 WITH_NEIGHBOURS = 60
 COMMON_USES = 1000  # synonyms used this often are skipped: they match too much
@@ -21,6 +22,7 @@ SECOND_SPEAKER = 0.5
 # A name in a turn mostly addresses the listener, and says little about the subject.
 NAME_IN_A_TURN = 0.1
 _SAMPLE_STEP = 32
+_TIMED_ONE_BY_ONE = 20_000
 # Narrowing only has to keep what any kind of memory might rank well by.
 _BM25, _SHARE, _SYNONYM = 0.15, 3.0, 1.5
 
@@ -52,7 +54,7 @@ def gather(
 
     cheap = TURN["speaker"] * spoken
     if query.periods:
-        cheap += TURN["period"] * _timeliness(searched.column("created_at"), query)
+        cheap += TURN["period"] * _rough_timeliness(searched.column("created_at"), query)
     for worth, (slots, _), strength in zip(rarity, postings, strengths, strict=True):
         cheap[slots] += worth * (_BM25 * strength + _SHARE / rarity.sum())
     others = _holders_of_synonyms(searched, query)
@@ -167,6 +169,18 @@ def _postings_of(term: Term, holders: Mapping[str, tuple[Integers, Integers]]) -
     return Postings(slots, counts[slots])
 
 
+def _rough_timeliness(created_at: Numbers, query: Query) -> Numbers:
+    """For many memories, it is quicker to work it out once for each hour that they span."""
+    if len(created_at) < _TIMED_ONE_BY_ONE:
+        return _timeliness(created_at, query)
+    oldest, span = float(created_at.min()), float(np.ptp(created_at))
+    step = max(HOUR, span / _TIMED_ONE_BY_ONE)
+    table = _timeliness(oldest + step * np.arange(span // step + 2), query)
+    created_at -= oldest
+    created_at /= step
+    return table.take(created_at.astype(np.int32))
+
+
 def _holders_of_synonyms(searched: Searched, query: Query) -> list[Integers]:
     """For each term, the slots that hold a word for nearly the same."""
     holders = searched.holders(sorted(query.synonyms), most=COMMON_USES)
@@ -183,10 +197,10 @@ def _timeliness(created_at: Numbers, query: Query) -> Numbers:
 
 def _spoken(searched: Searched, query: Query) -> Numbers:
     spoken = np.zeros(len(searched.within), np.float32)
-    speakers = searched.column("speaker") if query.speakers else None
-    for name in reversed(query.speakers):
-        for code in searched.speakers.get(name, ()):
-            spoken[speakers == code] = 1 if name == query.speakers[0] else SECOND_SPEAKER
+    for name in query.speakers:
+        weight = np.float32(1 if name == query.speakers[0] else SECOND_SPEAKER)
+        is_theirs = searched.where("speaker", searched.speakers.get(name, ()))
+        np.maximum(spoken, is_theirs * weight, out=spoken)
     return spoken
 
 
@@ -196,7 +210,7 @@ def _weigh_terms(
     """Each term's worth, and its strength in each of its postings."""
     rarity, strengths = [], []
     for term, (slots, counts) in zip(query.terms, postings, strict=True):
-        strength = matching.strength(counts, searched.relative_lengths[slots])
+        strength = matching.strength(counts, searched.relative_lengths(slots))
         held = len(slots)
         if term.names_speaker:
             strength[searched.column("kind")[slots] == KINDS["turn"]] *= NAME_IN_A_TURN
@@ -208,22 +222,23 @@ def _weigh_terms(
 
 def _narrow(cheap: Numbers, searched: Searched, cosines: _Cosines, most: int) -> Integers:
     """The likeliest slots, best first: of the whole scope, and of the current project by itself."""
-    here = np.flatnonzero(searched.is_here)
 
-    def best(points: Numbers, most: int, above: float = -np.inf) -> Integers:
-        own = here[best_of(points[here], most // 2, above)]
-        return np.union1d(best_of(points, most, above), own)
+    def best(points: Numbers, is_here: Flags, most: int, above: float = -np.inf) -> Integers:
+        here = np.flatnonzero(is_here)
+        return np.union1d(
+            best_of(points, most, above), here[best_of(points[here], most // 2, above)]
+        )
 
     if cosines.meaning is None:
-        slots = best(cheap, most, above=0)
-    else:
-        # The best by words go on whatever their vectors say, or before they have any.
-        by_words = best(cheap, most // 4, above=0)
-        vector, *_, is_indexed = cosines.meaning
-        rough = cheap + MEANING * searched.estimates(vector) if is_indexed else cheap
-        near = np.union1d(best(rough, max(EXACT_COSINES, 2 * most)), by_words)
-        closeness = cosines.of(searched.facts(near, ["seq"])["seq"])[0]
-        points = np.full_like(cheap, -np.inf)
-        points[near] = cheap[near] + MEANING * np.nan_to_num(closeness)
-        slots, cheap = np.union1d(best(points, most), by_words), points
-    return slots[np.argsort(-cheap[slots], kind="stable")]
+        slots = best(cheap, searched.is_here, most, above=0)
+        return slots[np.argsort(-cheap[slots], kind="stable")]
+    # The best by words go on whatever their vectors say, or before they have any.
+    by_words = best(cheap, searched.is_here, most // 4, above=0)
+    vector, *_, is_indexed = cosines.meaning
+    rough = searched.estimates(vector, MEANING) if is_indexed else np.zeros_like(cheap)
+    rough += cheap
+    near = np.union1d(best(rough, searched.is_here, max(EXACT_COSINES, most)), by_words)
+    closeness = cosines.of(searched.facts(near, ["seq"])["seq"])[0]
+    points = cheap[near] + MEANING * np.nan_to_num(closeness)
+    kept = np.union1d(best(points, searched.is_here[near], most), near.searchsorted(by_words))
+    return near.take(kept[np.argsort(-points[kept], kind="stable")])

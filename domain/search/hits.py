@@ -13,7 +13,7 @@ from .candidates import best_of
 from .excerpts import within_budget
 from .pool import Numbers, Pool
 from .relevance import FLOOR, relevance
-from .routine import may_be_pushed
+from .routine import LEAST_PUSHED, may_be_pushed
 from .selection import Candidate, Choice, Pair, choose, scores
 from .stages import points_by_stage
 from .terms import matching_words
@@ -37,7 +37,8 @@ class Ranking:
     def __init__(self, pool: Pool, request: Recall, routine: float = 0) -> None:
         """`routine` is how close the nearest routine prompt is to the query."""
         self._pool, self._request = pool, request
-        self._least = FLOOR if request.min_score is None else request.min_score
+        floor = LEAST_PUSHED if request.is_unasked else FLOOR
+        self._least = floor if request.min_score is None else request.min_score
         self._relevance = relevance(pool)
         self._given = points_by_stage(pool, self._relevance, request.without)
         self._points = sum(self._given.values(), np.zeros(len(pool.facts)))

@@ -1,8 +1,9 @@
 """The search index, partitioned by project, and the part of it that one query may find."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from .pool import FACTS, REACH, Flags, Integers, Numbers
 from .terms import fold, words
 
 _SIEVE_BITS = 0xFFFF
+_SAMPLE = 10_000
 
 
 class SearchScope(NamedTuple):
@@ -66,9 +68,8 @@ class SearchIndex:
         names = {code: name for each in own for code, name in each.speakers.items()}
         codes = defaultdict(set)
         for code, name in names.items():
-            for word in words(name):
-                if word.whole:
-                    codes[fold(word.text)].add(code)
+            for part in _parts_of(name):
+                codes[part].add(code)
         return dict(codes)
 
 
@@ -83,18 +84,25 @@ class Searched:
         self._parts = [each for each, _ in found]
         self._starts = np.cumsum([0, *map(len, self._parts)])
         self.within = _joined([mask for _, mask in found], np.bool_)
-        self.size = int(np.count_nonzero(self.within)) + unindexed
+        self._size = int(np.count_nonzero(self.within))
+        self.size = self._size + unindexed
         is_here = [bool(scope.here) and each.project == scope.here for each in self._parts]
         self.is_here: Flags = np.array(is_here, np.bool_).repeat(np.diff(self._starts))
 
     def column(self, name: str) -> NDArray[Any]:
         return _joined([each[name] for each in self._parts], FACTS[name])
 
-    @cached_property
-    def relative_lengths(self) -> Numbers:
-        lengths = self.column("length")
-        lengths /= max(lengths @ self.within / max(np.count_nonzero(self.within), 1), 1)
-        return lengths
+    def relative_lengths(self, slots: Integers) -> Numbers:
+        lengths, usual = self._lengths
+        return np.asarray(lengths[slots] / usual)
+
+    def where(self, name: str, values: Collection[int]) -> Flags:
+        """Which slots have one of a few values as this fact."""
+        found = np.zeros(len(self.within), np.bool_)
+        for partition, own in zip(self._parts, self._split(found), strict=True):
+            for value in values:
+                own |= partition[name] == value
+        return found
 
     def facts(self, slots: Integers, names: Sequence[str] = FACTS.names or ()) -> NDArray[np.void]:
         """The named facts of these slots, in the order given."""
@@ -134,12 +142,15 @@ class Searched:
             found[term] = slots[kept], counts_in(postings)[kept]
         return found
 
-    def estimates(self, vector: Numbers) -> Numbers:
+    def estimates(self, vector: Numbers, scale: float = 1) -> Numbers:
         """A rough cosine for every slot, by its closest vector's signs. 0 if it has no vector."""
         signs, half = signs_of(vector[None])[0], len(vector) // 2
-        differing = _joined([each.differing_signs(signs, half) for each in self._parts], np.uint16)
-        # This is the cosine of the angle, where that is near a right angle.
-        return np.asarray(np.float32(np.pi / 2) - differing * np.float32(np.pi / len(vector)))
+        found = np.empty(len(self.within), np.float32)
+        for partition, own in zip(self._parts, self._split(found), strict=True):
+            # Near a right angle, the cosine is how far the angle falls short of one.
+            np.subtract(np.float32(half), partition.differing_signs(signs, half), out=own)
+            own *= scale * np.pi / len(vector)
+        return found
 
     def with_neighbours(self, slots: Integers, leading: int) -> tuple[Integers, Integers, Flags]:
         """These slots and those around the first `leading`, in thread order.
@@ -158,6 +169,17 @@ class Searched:
         places = np.flatnonzero(wanted)
         return members[places], places, (places == 0) | (thread[places - 1] != thread[places])
 
+    @cached_property
+    def _lengths(self) -> tuple[Numbers, np.float32]:
+        """Each slot's length, and the mean of a sample of those in scope."""
+        lengths, step = self.column("length"), max(self._size // _SAMPLE, 1)
+        sample = lengths[::step][self.within[::step]]
+        return lengths, np.float32(max(sample.mean(), 1) if len(sample) else 1)
+
+    def _split(self, array: NDArray[Any]) -> list[NDArray[Any]]:
+        """A view for each partition. Working on these in turn keeps within the CPU's cache."""
+        return [array[start:end] for start, end in pairwise(self._starts.tolist())]
+
     def _members(self, threads: Integers) -> Integers:
         """The slots in scope of these threads, and of a few that share their last bits."""
         sieve = np.zeros(_SIEVE_BITS + 1, np.bool_)
@@ -166,6 +188,11 @@ class Searched:
         sifted = [sieve.take(each["thread"].astype(np.uint16)) for each in parts]
         slots = np.flatnonzero(_joined(sifted, np.bool_))
         return slots.compress(self.within[slots])
+
+
+@lru_cache(1024)
+def _parts_of(name: str) -> list[str]:
+    return [fold(word.text) for word in words(name) if word.whole]
 
 
 def _is_whole_in(partition: Partition, scope: SearchScope) -> bool:

@@ -56,6 +56,7 @@ ROUTINE_PROMPTS = (
     "make it faster",
     "change the style and layout of the page",
 )
+LEAST_PUSHED = 0.6  # above the floor of a search that somebody asked for
 # Without a vector, a passage needs words that are worth this many of the rarest.
 _TELLING_WORDS = 1.5
 _ROUTINE_TERMS = frozenset(spaced_terms(" ".join(ROUTINE_PROMPTS)).split())

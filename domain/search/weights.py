@@ -1,4 +1,4 @@
-"""The fitted numbers of search. `python -m riffle.benchmarks.fit_search` writes this file."""
+"""The fitted numbers of search. `python -m benchmarks.fit_search` writes this file."""
 
 MEANING = 10.0
 SECTION = {
