@@ -224,7 +224,10 @@ def _watching(home: Home, status: Json) -> Iterator[CheckResult]:
     detail = counted(status.get("watched_directories", 0), "directory", "directories")
     detail += f"; the kernel allows {limit:,}" if limit else ""
     if polled := status.get("polled_directories"):
-        remedy = "Exclude folders, or raise watch.max_directories and fs.inotify.max_user_watches."
+        remedy = (
+            "Unless they are on a network drive, exclude folders, or raise "
+            "watch.max_directories and fs.inotify.max_user_watches."
+        )
         yield CheckResult("watching", "warning", f"{detail}; {polled:,} more are polled", remedy)
     else:
         yield CheckResult("watching", "ok", detail)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from ahocorasick_rs import AhoCorasick
+from ...base.accelerators import SubstringFinder
 
 _MOST_HINTS = 8
 
@@ -14,13 +14,13 @@ class Phrases:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._phrases = sorted({_folded(text) for text in texts} - {""})
-        self._finder = AhoCorasick(self._phrases)
+        self._finder = SubstringFinder(self._phrases)
 
     def __bool__(self) -> bool:
         return bool(self._phrases)
 
     def occur_in(self, text: str) -> bool:
-        return bool(self._finder.find_matches_as_indexes(_folded(text)))
+        return bool(self._finder.found_in(_folded(text)))
 
     def replaced_in(self, text: str, replacement: str) -> str:
         if not self.occur_in(text):

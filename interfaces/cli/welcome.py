@@ -1,9 +1,8 @@
 """The end of a first `setup`: it imports the person's history, and shows what that taught."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -14,7 +13,8 @@ from .questions import agrees
 from .transcripts import import_history, print_summary
 
 _FIRST_BYTES = 200_000_000
-_SHOWN = 5
+_PROJECTS, _LINES = 3, 6
+_TOLD = re.compile(r"^- \[\w+\] (.+)", re.MULTILINE)
 
 
 def offer_history(yes: bool, as_json: bool) -> dict[str, int] | None:
@@ -47,24 +47,20 @@ def _newest(files: list[Path]) -> list[Path]:
 
 
 def _show_what_was_learned(client: Client) -> None:
-    rules = client.request("rules")["rules"]
-    lessons = [one for one in client.list(kind="failure", limit=0)["memories"] if one["lesson"]]
-    lessons.sort(key=lambda one: (not one["fix"], -one["occurrences"]))
-    for memories, noun, command in (
-        (rules, "rule", "riffle rules"),
-        (lessons, "lesson", "riffle list --kind failure"),
-    ):
-        if memories:
-            click.echo(f"\n{click.style(counted(len(memories), noun), bold=True)} (`{command}`):")
-            for memory in memories[:_SHOWN]:
-                click.echo("\n".join(_lines(memory)))
-    if not (rules or lessons):
+    """The top of the briefing in the largest projects. What holds in them all is shown once."""
+    projects = sorted(client.request("projects")["projects"], key=lambda one: -one["memories"])
+    seen: set[str] = set()
+    shown = 0
+    for project in projects:
+        briefing = client.request("brief", project=project["id"])["text"]
+        lines = [line for line in _TOLD.findall(briefing) if line not in seen][:_LINES]
+        if lines:
+            seen.update(lines)
+            click.secho(f"\nIn {one_line(project['name'], 40)}, an agent is now told:", bold=True)
+            click.echo("\n".join(f"  {one_line(line, columns() - 2)}" for line in lines))
+            if (shown := shown + 1) == _PROJECTS:
+                break
+    if shown:
+        click.echo("\n`riffle brief` in a project shows it all, and `riffle rules` your rules.")
+    else:
         click.echo("\nThey hold no rule or lesson yet. `riffle recall` searches what was said.")
-
-
-def _lines(memory: Mapping[str, Any]) -> Iterator[str]:
-    project = one_line(os.path.basename(memory["project"] or "") or "all", 16).ljust(18)
-    width = max(40, columns() - 22)
-    yield f"  {click.style(project, dim=True)}{one_line(memory['text'], width)}"
-    if memory["fix"]:
-        yield click.style(f"{'':20}fix: {one_line(memory['fix'], width - 5)}", fg="green")
