@@ -34,6 +34,8 @@ BENCHMARKS = [
     "learning",
     "triage",
     "page",
+    "redaction",
+    "forgetting",
     "chaos",
     "soak",
     "refusals",

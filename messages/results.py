@@ -90,6 +90,7 @@ class ActorDict(TypedDict):
     capacity: int
     processed: int
     problem: str | None
+    in_flight: int
 
 
 class StatusDict(TypedDict):

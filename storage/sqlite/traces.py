@@ -4,7 +4,6 @@ This only reads, however long it takes. What it finds is then erased in steps sh
 hold up no other write.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -19,7 +18,9 @@ from .texts import tables_of, text_rows
 T = TypeVar("T")
 
 _ROWS_A_STEP = 100
-_COMMAND_CHARACTERS = 100  # a turn and a failure each cut a long command, in their own ways
+_STEP_CHARACTERS = 200  # a turn and a failure each cut a long command, in their own ways
+_ERROR_CHARACTERS = 24
+_SHORT_COMMAND = 40
 # Deleting from these would cut memories off from their project, or lose a cursor.
 _KEPT_TABLES = ("projects", "project_merges", "marks")
 
@@ -116,16 +117,30 @@ def _turns_that_tell_of(database: Database, memories: str) -> Iterator[str]:
             WHERE id {AMONG}""",
         (memories,),
     ).fetchall():
-        command = " ".join(text[:length].split())[:_COMMAND_CHARACTERS]
-        step = re.compile(rf"^\$ {re.escape(command)}.*\n(.{{1,24}})", re.MULTILINE)
         for turn, work in database.execute(
             """SELECT id, text FROM memories WHERE kind = 'turn' AND speaker = 'assistant'
                   AND session IN (SELECT session FROM events WHERE memory = ?)""",
             (memory,),
         ):
-            is_told = any(_holds(text, error) for error in step.findall(work))
-            if is_told or (fix and f"$ {fix}" in work.split("\n")):
+            if _tells_of(work.split("\n"), text[:length], text[length:], fix):
                 yield turn
+
+
+def _tells_of(lines: list[str], command: str, error: str, fix: str | None) -> bool:
+    """A step is a line with a command or a tool, and then one with its error if it had one."""
+
+    def is_step(line: str, command: str) -> bool:
+        step = f"$ {' '.join(command.split())}"
+        return line[:_STEP_CHARACTERS] == step[:_STEP_CHARACTERS]
+
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        has_error = bool(following) and _holds(error, following[:_ERROR_CHARACTERS])
+        is_its_tool = line.partition(" ")[0] == command.partition(" ")[0]
+        # A short command, such as `pytest`, also stands before errors that are not this one.
+        is_its_command = is_step(line, command) and (has_error or len(command) > _SHORT_COMMAND)
+        if is_its_command or (is_its_tool and has_error) or (fix and is_step(line, fix)):
+            return True
+    return False
 
 
 def _add_holders(database: Database, traces: Traces, erasure: Erasure) -> None:

@@ -16,6 +16,7 @@ from riffle.storage.dead_letters import DeadLetters
 from riffle.testing import open_service
 
 DAY = 86400
+OTHER_WORK = "$ python docs.py\nModuleNotFoundError: No module named 'sphinx'"
 TOKEN = "Zq7x" + "Lm29VbTk84RwYp3N"
 
 
@@ -109,7 +110,7 @@ async def test_a_failure_goes_with_its_repeats_its_fix_and_the_turn_that_tells_o
             *call("python numbat.py", None, session),
         )
     await service.inject(
-        work | {"text": f"$ python numbat.py\n{error}\n$ ls"}, work | {"text": "$ make docs"}
+        work | {"text": f"$ python numbat.py\n{error}\n$ ls"}, work | {"text": OTHER_WORK}
     )
     await service.status(wait=True)
     [failure] = (await service.list(kind="failure"))["memories"]
@@ -117,7 +118,7 @@ async def test_a_failure_goes_with_its_repeats_its_fix_and_the_turn_that_tells_o
 
     await service.request("forget", ids=[failure["id"]])
     assert files_holding(riffle_home, "numbat", "dingo") == []
-    assert await texts(service) == ["$ make docs"]
+    assert await texts(service) == [OTHER_WORK]
 
 
 @pytest.mark.parametrize("kind", ["correction", "turn"])
