@@ -176,10 +176,11 @@ def _note(memory: Memory) -> list[str]:
 
 
 def _quotation(memory: Memory, *, is_shown_above: bool) -> str:
+    who = memory.author or memory.source
     facts = [
         "you said"
         if memory.quote
-        else f"{memory.kind} from {basename(memory.path) if memory.path else memory.source}",
+        else f"{memory.kind} from {basename(memory.path) if memory.path else who}",
         f"{memory.created_at:%Y-%m-%d}",
         _project_name(memory) if memory.project else "global",
         *([f"seen {memory.occurrences} times"] if memory.occurrences > 1 else []),

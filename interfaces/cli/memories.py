@@ -79,7 +79,8 @@ def show(id: str, as_json: bool) -> None:
     state = click.style(" · superseded", fg="yellow") * memory["superseded"]
     click.echo(
         f"{click.style(memory['id'], fg='cyan', bold=True)} · {memory['kind']} · "
-        f"from {memory['source']} · {age(memory['created_at'])}{state}\n"
+        f"from {printable(memory['author'] or memory['source'])} · "
+        f"{age(memory['created_at'])}{state}\n"
     )
     click.echo(textwrap.indent(printable(memory["text"].strip("\n")), "  ") + "\n")
     for label, value in _details(memory):

@@ -154,7 +154,7 @@ def _ask(op: str, **fields: Any) -> Json:
 def _plan(plan: Json) -> str:
     lines = [
         f"Joining {plan['server']} as {plan['role']} will send {_amounts(plan, every=True)},",
-        "and your decisions in triage. Only your own machines can read them.",
+        "and your decisions in triage. No teammate can read them.",
         f"Projects: {', '.join(plan['projects']) or 'none yet'}.",
         f"Left out: {', '.join(plan['left_out']) or 'none; `--exclude P` leaves one out'}.",
         "Turns, events, documents and shell history stay here.",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...base.errors import BadInput
 from ...config import limits
@@ -41,7 +41,10 @@ def _list(tx: Transaction, request: ListRules) -> dict[str, list[RuleMemory]]:
         for rule in in_force(store.rules.active(project, tx.now))
     }
     if request.all:
-        shown |= {rule.id: rule for rule in every}
+        told = {rule.parsed.claim for rule in shown.values()}
+        for rule in every:  # a teammate's that is not told waits for the person's decision
+            waits = rule.is_teammates and rule.state == "active" and rule.parsed.claim not in told
+            shown[rule.id] = replace(rule, state="unconfirmed") if waits else rule
     return {
         "rules": [
             _as_memory(store, rule, times[rule.project, rule.parsed.claim])

@@ -87,6 +87,8 @@ async def test_a_teammates_rule_raises_a_conflict_with_ones_own(team, is_mine_fi
         await team.agree(bens, bens_other)
         assert await bens.rules() == await bens_other.rules() == ["Use npm instead of pnpm"]
         assert await bens.told("npm install") == ""
+        every = (await bens.request("rules", all=True))["rules"]
+        assert {one["id"]: one["state"] for one in every} == {mine: "active", theirs: "unconfirmed"}
         items = await bens.pending("conflict")
         await bens.request("promote", filenames=items, keep=mine if keeps_mine else theirs)
         await team.agree(bens, bens_other, anas)
