@@ -78,7 +78,7 @@ async def _replay(repository, folder, model):
                 played[-1].note_results(record)
         for session, records in later:
             await service.status(wait=True)
-            host = _Host(service, session, project, folder / f"{session}.jsonl")
+            host = Host(service, session, project, folder / f"{session}.jsonl")
             played.append(await host.play(records))
     return played
 
@@ -90,7 +90,7 @@ def _end_now(records):
         record["timestamp"] = (time + shift).isoformat()
 
 
-class _Host:
+class Host:
     """Claude Code, for one session."""
 
     def __init__(self, service, session, project, transcript):

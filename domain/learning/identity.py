@@ -20,6 +20,10 @@ def lesson_signature(call: Call, culprit: Command | None, diagnosis: Diagnosis) 
     match cause:
         case "missing program" | "schema" | "missing path" | "too large" if blamed:
             marks = [blamed]
+        case "missing path" if not call.shell:
+            marks = [tool]
+        case "setup" if blamed:  # a variable
+            marks = [blamed]
         case "missing module" if blamed:
             marks = [normalise_error(blamed, call.cwd)]
         case "unknown option" | "unknown task" if blamed:

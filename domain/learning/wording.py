@@ -19,6 +19,7 @@ _LONGEST_FIX = 120
 _PADDING = [
     (re.compile(pattern, re.I), instead)
     for pattern, instead in (
+        (r"^MCP error -\d+: |:? [\[{]$|^\d{4}-\d\d-\d\d[ T][\d:.]+Z? ", ""),
         (r"^\w+:\S+ hook (?:blocking )?error: (?:\[.*?\]: )?", "a hook says: "),
         (r"^(?:\S*/)?(?:ba|da)?sh: (?:-c: )?(?:line )?(?:\d+: )?", ""),
         (r"^(?:E +|remote: |\w+ ERROR |npm (?:ERR!|error) |\[ERROR\] |ERR_\w+\s+)", ""),
@@ -26,7 +27,7 @@ _PADDING = [
         (r"\s*\(?(?:see )?https?://\S+| +Stop\.$| followed by: .*", ""),
         (r"^(usage: \S+(?: [a-z]+)?) .*", r"\1"),
         (r"^Permission to use .*", "the host's permission settings deny it"),
-        (r"^MCP error -\d+: |:? [\[{]$", ""),
+        (r"^The following paths are (ignored by) one of your (\S+) files", r"\1 \2"),
         (r"(?<![\w.])~?(?:/[^\s/'\"`]+){2,}(/[^\s/'\"`]+/[^\s/'\"`]+)", r"…\1"),
     )
 ]
@@ -43,13 +44,14 @@ def summary_of(call: Call, culprit: Command | None, diagnosis: Diagnosis) -> str
     """What failed and why, without the rest of the line and of the output."""
     reason = _reason(diagnosis.line.replace(f"{call.cwd}/", ""))
     what = _gist(culprit, diagnosis, reason) if culprit else _gist_of_tool(call, diagnosis, reason)
+    where = " over ssh" if culprit and "ssh" in culprit.launchers and what[:4] != "ssh " else ""
     if diagnosis.cause == "missing program" and diagnosis.blamed == what:
-        return f"`{what}`: command not found"
+        return f"`{what}`{where}: command not found"
     reason = reason.removeprefix(f"{what.partition(' ')[0]}: ")
     advice = diagnosis.advice
     if diagnosis.cause == "blocked" and advice[:30] not in reason and not _BYPASS.search(advice):
         reason = f"{reason}. {_clipped(advice, _LONGEST_REASON - 30)}"
-    return " ".join(f"`{what}` fails{': ' * bool(reason)}{reason}".split())
+    return " ".join(f"`{what}` fails{where}{': ' * bool(reason)}{reason}".split())
 
 
 def summary_of_near_miss(command: str, danger: str) -> str:
@@ -59,8 +61,8 @@ def summary_of_near_miss(command: str, danger: str) -> str:
 def _reason(line: str) -> str:
     for padding, instead in _PADDING:
         line = padding.sub(instead, line)
-    sentences = re.split(r"(?<=[\w)'\"`][.!]) +(?=[A-Z])", " ".join(line.split()))
-    said = sentences[0] if len(sentences[0]) > 16 else " ".join(sentences[:2])
+    sentences = re.split(r"(?<=[\w)'\"`][.!])(?<!e\.g\.) +(?=[A-Z])", " ".join(line.split()))
+    said = sentences[0] if len(sentences[0]) > 24 else " ".join(sentences[:2])
     offer = next((f" {one}" for one in sentences[1:2] if one.startswith("Did you mean")), "")
     # A wrapped error gives its root cause last, as a lead-in does the names that it is about.
     opening, _, ending = (said + offer).rpartition(": ")
@@ -101,7 +103,8 @@ def _heading(command: Command) -> set[int]:
     if command.program in INTERPRETERS:  # its script, or the option that gives it one
         leading = command.operands[:1] if action else command.options[:1]
     names = {*command.launchers, command.name, *leading[-2:]}
-    places = [place for place, word in enumerate(command.typed) if word in names][:4] or [0]
+    named = (place for place, word in enumerate(command.typed) if word.strip("'\"") in names)
+    places = list(named)[:4] or [0]
     return set(range(places[0], places[-1] + 1)) if places[-1] - places[0] < 4 else set(places)
 
 
@@ -144,6 +147,8 @@ def _changed_part(failed: str, fix: str, summary: str) -> str:
     if not commands or ", then " in fix or not fix.endswith(" ".join(commands[-1].typed)):
         return _clipped(fix, _LONGEST_FIX)
     new = commands[-1]
+    if new.name.startswith("mcp__"):  # the summary has its name
+        return _clipped(fix.removeprefix(f"{new.name} "), _LONGEST_FIX)
     before = fix.removesuffix(" ".join(new.typed))  # its `cd`
     alike = (one for one in read(failed) if _is_like(one, new))
     old = max(alike, key=lambda one: len({*one.typed} & {*new.typed}), default=None)

@@ -67,8 +67,8 @@ class Sessions:
     def unsure(self, step: StepRow, within: float) -> list[StepRow]:
         """Recent calls of the same command whose host did not say how they ended."""
         return self._rows(
-            f"WHERE {_CALLS} AND at BETWEEN ?2 - ?3 AND ?2 + ?3 AND NOT is_sure AND digest = ?4"
-            " ORDER BY abs(at - ?2) LIMIT 1",
+            f"""INDEXED BY steps_unsure WHERE {_CALLS} AND NOT is_sure AND digest = ?4
+                AND at BETWEEN ?2 - ?3 AND ?2 + ?3 ORDER BY abs(at - ?2) LIMIT 1""",
             step.session,
             step.at,
             within,

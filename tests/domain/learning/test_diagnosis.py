@@ -82,6 +82,10 @@ def test_a_runners_last_line_does_not_make_two_failures_one():
             ("git push", "fatal: The current branch cart/total has no upstream branch."),
         ),
         (
+            ("make run", "error: SHOP_KEY is not set"),
+            ("./seed", "seed: cannot start: SHOP_KEY must be set"),
+        ),
+        (
             ("python a.py", "ModuleNotFoundError: No module named 'yaml'"),
             ("pytest", "E   ModuleNotFoundError: No module named 'yaml'"),
         ),
@@ -222,8 +226,13 @@ def test_a_wrong_import_or_a_remark_in_a_log_is_not_about_the_environment(comman
             "Bash",
             "git add notes/plan.md && git commit -m plan",
             "The following paths are ignored by one of your .gitignore files:\nnotes",
-            "`git add notes/plan.md` fails: The following paths are ignored by one of your"
-            " .gitignore files: notes",
+            "`git add notes/plan.md` fails: ignored by .gitignore: notes",
+        ),
+        (
+            "Bash",
+            "ssh db 'psql -l'",
+            "bash: psql: command not found",
+            "`psql` over ssh: command not found",
         ),
         (
             "Bash",

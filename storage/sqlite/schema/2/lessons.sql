@@ -25,6 +25,7 @@ DROP TABLE met;
 
 DROP INDEX steps_by_memory;
 CREATE INDEX steps_by_memory ON steps (memory, session) WHERE memory IS NOT NULL;
+CREATE INDEX steps_unsure ON steps (session, digest, at) WHERE NOT is_sure;
 
 -- What each session did, once for each name: the branch that it was on, a file that it edited, a
 -- check that it tripped, or the digest of a command that built, tested or linted.
@@ -38,3 +39,4 @@ CREATE TABLE tallies (
     PRIMARY KEY (session, kind, name, project)
 ) WITHOUT ROWID;
 CREATE INDEX tallies_by_project ON tallies (project, kind, name, at);
+CREATE INDEX tallies_in_order ON tallies (session, kind, at);

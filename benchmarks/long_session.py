@@ -1,0 +1,80 @@
+"""Whether a call costs as little late in a very long session as it does early."""
+
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import trio
+from trio.testing import MockClock
+
+from riffle.testing import open_service
+
+from .harness import Figure, Plot, Report, main
+from .sessions.replay import Host
+
+NO_RULE = "Exit code 2\nmake: *** No rule to make target 'check'.  Stop."
+
+
+def task(number):
+    """Ten calls: a new red test and its edit, a known lesson and its fix, and routine work."""
+    test, package = f"tests/test_m{number}.py", f"lib{number % 20}x"
+    return [
+        (f"pytest {test}", f"Exit code 1\nFAILED {test}::test_m{number} - assert 1 == 2"),
+        (f"sed -i s/1/2/ m{number}.py", None),
+        (f"pytest {test}", None),
+        ("git status", None),
+        ("make check", NO_RULE),
+        ("make test", None),
+        ("python app.py", f"Exit code 1\nModuleNotFoundError: No module named '{package}'"),
+        (f"pip install {package}", None),
+        ("python app.py", None),
+        (f"git commit -am 'Task {number}'", None),
+    ]
+
+
+def records_of(tasks, folder):
+    common = {"sessionId": "long", "cwd": str(folder), "timestamp": datetime.now(UTC).isoformat()}
+    for number in tasks:
+        for place, (command, error) in enumerate(task(number)):
+            id = f"call-{number}-{place}"
+            use = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
+            result = {"type": "tool_result", "tool_use_id": id, "content": error or "ok"}
+            for role, block in ("assistant", use), ("user", result | {"is_error": bool(error)}):
+                yield {"type": role, **common, "message": {"content": [block]}}
+
+
+async def costs_of_tenths(folder, tasks):
+    """Milliseconds of CPU a call."""
+    costs = []
+    async with open_service(folder / "riffle", {"log": {"level": "error"}}) as service:
+        host = Host(service, "long", folder, folder / "long.jsonl")
+        for tenth in range(10):
+            began = time.process_time()
+            await host.play(records_of(range(tenth * tasks, (tenth + 1) * tasks), folder))
+            await service.status(wait=True)
+            costs.append((time.process_time() - began) * 1000 / (10 * tasks))
+    return costs
+
+
+def measure(options):
+    tasks = 10 if options.quick else 100
+    with tempfile.TemporaryDirectory(prefix="riffle-") as folder:
+        clock = MockClock(autojump_threshold=0)
+        costs = trio.run(costs_of_tenths, Path(folder).resolve(), tasks, clock=clock)
+    method = f"""
+        One session of {100 * tasks:,} calls goes through the hooks' socket and its growing
+        transcript, with keywords only. Three calls in ten fail, and one of those in a new way.
+        The cost is the CPU time of storing, learning and answering, and of the sender.
+    """
+    first = f"the first tenth, {costs[0]:.1f} ms"
+    return Report(
+        "A long session",
+        method,
+        [Figure("Cost of a call in the last tenth", costs[-1] / costs[0], "×", None, 1.1, first)],
+        plots=[Plot("Cost of a call", "tenth", "ms of CPU", list(range(1, 11)), {"Riffle": costs})],
+    )
+
+
+if __name__ == "__main__":
+    main(measure)
