@@ -30,6 +30,7 @@ BENCHMARKS = [
     "recall_developer",
     "recall_scale",
     "first_import",
+    "rules",
     "recurrence",
     "learning",
     "triage",
@@ -41,7 +42,7 @@ BENCHMARKS = [
     "refusals",
 ]
 NEED_REPOSITORIES = {"recall_notes", "first_import"}
-NEED_DATA = {"recall_notes", "recall_locomo", "recall_scale", "recurrence"}
+NEED_DATA = {"recall_notes", "recall_locomo", "recall_scale", "rules", "recurrence"}
 
 INTRODUCTION = """\
 # Benchmarks
@@ -126,4 +127,5 @@ def main():
     return f"These did not finish: {', '.join(failed)}" if failed else 0
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())
