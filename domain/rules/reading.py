@@ -27,9 +27,9 @@ that they had to tell the agent or correct it on.
 - Few rules are worded as rules. Look at corrections, objections, asides with a reason, and \
 requests that come back in several sessions.
 - Leave out what only steers the task at hand: what to build or fix, a choice among the agent's \
-options, one feature's design, the style of one piece of code, a single git step, and one-off terms \
-such as "do not push yet". Leave out what any good developer does unasked (add tests, update docs, \
-answer reviews), and pasted or machine-written text. Most lines hold no rule.
+options, one feature's design, the style of one piece of code, a single git step, and one-off \
+terms such as "do not push yet". Leave out what any good developer does unasked (add tests, update \
+docs, answer reviews), and pasted or machine-written text. Most lines hold no rule.
 - Word each rule as one short sentence that stands alone. Copy its quote exactly from one line, \
 without joining parts. If a rule was said in other words too, give it again with that quote, in \
 the same wording."""
