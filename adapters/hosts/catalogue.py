@@ -10,6 +10,7 @@ from .fields import Fields, Unreadable
 from .host import Host
 from .plugins import has_plugin
 from .program import Program
+from .registration import others_in
 from .settings_files import is_installed
 
 AGENTS = (claude_code.HOST, codex.HOST, gemini.HOST, opencode.HOST, cursor.HOST)
@@ -47,13 +48,28 @@ def hosts_on_this_machine() -> list[Host]:
 
 
 def missing_hooks(name: str) -> list[str]:
-    """The events that `setup` would hook today, and that an earlier one left out."""
-    edit = HOSTS[name].edits(_ANYWHERE)[0]
-    if edit.path.suffix != ".json" or not is_installed(edit):
+    """What `setup` would write today and an earlier one did not, whichever program it named."""
+    first, *others = HOSTS[name].edits(_ANYWHERE)
+    if not is_installed(first):
         return []
-    content = edit.path.read_bytes()
-    wanted, present, foreign = (
-        json.loads(settings or b"{}").get("hooks", {})
-        for settings in (edit.install(b""), content, edit.remove(content))
-    )
-    return [event for event in wanted if present.get(event) == foreign.get(event)]
+    content = first.path.read_bytes()
+    if first.path.suffix == ".json":
+        wanted, present = (_matchers(text, name) for text in (first.install(b""), content))
+        return [event for event in wanted | present if wanted.get(event) != present.get(event)]
+    if name == opencode.HOST.name:
+        is_current = opencode.without_program(content) == opencode.without_program(
+            first.install(b"")
+        )
+        return [] if is_current else [first.path.name]
+    return [edit.path.name for edit in others if edit.install(b"") and not is_installed(edit)]
+
+
+def _matchers(settings: bytes, host: str) -> dict[str, object]:
+    """The tools for which Riffle's hook runs, by event."""
+    return {
+        event: entry.get("matcher", "")
+        for event, entries in json.loads(settings)["hooks"].items()
+        if isinstance(entries, list)
+        for entry in entries
+        if others_in([entry], host) != [entry]
+    }

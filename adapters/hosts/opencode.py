@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from .fields import Unreadable
@@ -62,6 +63,11 @@ def _edits(program: Program) -> list[SettingsEdit]:
 
     folder = _xdg_folder("XDG_CONFIG_HOME", ".config")
     return [SettingsEdit(folder / "plugins/riffle.js", install, remove)]
+
+
+def without_program(plugin: bytes) -> bytes:
+    """The plug-in, less the settings that differ from one installation to the next."""
+    return re.sub(rb'const riffle = .*"tools":', b"", plugin)
 
 
 def _history() -> list[Path]:

@@ -33,8 +33,8 @@ class HookEntries:
             entries = events.setdefault(event, [])
             if not isinstance(entries, list):
                 raise ValueError(f"hooks.{event} is not a list")
-            if [entry for entry in entries if self._others([entry]) != [entry]] != [wanted]:
-                events[event] = [*self._others(entries), wanted]
+            if [entry for entry in entries if others_in([entry], self.host) != [entry]] != [wanted]:
+                events[event] = [*others_in(entries, self.host), wanted]
         self._clear(document, events.keys() - self.entries.keys())  # an earlier release's
 
     def remove(self, document: Document) -> None:
@@ -43,24 +43,25 @@ class HookEntries:
     def _clear(self, document: Document, names: set[str]) -> None:
         events = _table(document, "hooks", create=False)
         for event, entries in [(name, events[name]) for name in names]:
-            if isinstance(entries, list) and (others := self._others(entries)) != entries:
+            if isinstance(entries, list) and (others := others_in(entries, self.host)) != entries:
                 events[event] = others
                 if not others:
                     _discard(document, "hooks", event)
 
-    def _others(self, entries: list[Any]) -> list[Any]:
-        """`entries` without Riffle's handlers, which may share a group with someone else's."""
-        kept = []
-        for entry in entries:
-            match entry:
-                case {"command": command} if runs_hook(command, self.host):
-                    pass
-                case {"hooks": [_, *_] as handlers}:
-                    if others := self._others(handlers):
-                        kept.append({**entry, "hooks": others})
-                case _:
-                    kept.append(entry)
-        return kept
+
+def others_in(entries: list[Any], host: str) -> list[Any]:
+    """`entries` without Riffle's handlers, which may share a group with someone else's."""
+    kept = []
+    for entry in entries:
+        match entry:
+            case {"command": command} if runs_hook(command, host):
+                pass
+            case {"hooks": [_, *_] as handlers}:
+                if others := others_in(handlers, host):
+                    kept.append({**entry, "hooks": others})
+            case _:
+                kept.append(entry)
+    return kept
 
 
 @dataclass(frozen=True)

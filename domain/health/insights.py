@@ -78,10 +78,10 @@ def of_hooks(
 def of_missing_hooks(host: str, events: Collection[str]) -> Insight | InsightCleared:
     if not events:
         return InsightCleared("outdated_hooks", host)
-    message = f"The hooks for {host} still work, but lack {' and '.join(events)}."
+    message = f"The hooks for {host} still work, but are out of date: {', '.join(events)}."
     return Insight("outdated_hooks", message, f"Run `riffle setup {host}` again.", host)
 
 
 def silent_hook_action(host: str) -> str:
     also = " and trust the hooks in its /hooks" if host == "codex" else ""
-    return f"If you still use {host}, run `riffle setup {host}` again, restart it{also}."
+    return f"If you still use {host}, run `riffle setup {host}` again. Then restart it{also}."

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from riffle.adapters.hosts.catalogue import HOSTS, installed_hosts
+from riffle.adapters.hosts.catalogue import HOSTS, installed_hosts, missing_hooks
 from riffle.adapters.hosts.program import Program
 from riffle.adapters.hosts.settings_files import SettingsError, apply, plan
 
@@ -133,3 +133,22 @@ def test_a_change_that_the_host_makes_meanwhile_is_not_overwritten(home):
     write(edit.path, '{"theme": "dark"}')
     with pytest.raises(SettingsError, match="another program"):
         apply(change)
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "now", "then", "outdated"),
+    [
+        ("codex", ".codex/hooks.json", '"SubagentStart"', '"Other"', ["SubagentStart", "Other"]),
+        ("claude-code", ".claude/settings.json", "|Write", "", ["PostToolUse"]),
+        ("gemini", ".gemini/settings.json", '"timeout": 5000', '"timeout": 9000', []),
+        ("opencode", ".config/opencode/plugins/riffle.js", "5000", "4000", ["riffle.js"]),
+        ("bash", ".profile", "riffle", "other", [".profile"]),
+    ],
+)
+def test_what_an_earlier_setup_wrote_is_out_of_date(home, host, file, now, then, outdated):
+    setup(host)
+    assert missing_hooks(host) == []
+    write(home / file, (home / file).read_text().replace(now, then))
+    assert missing_hooks(host) == outdated
+    setup(host)
+    assert missing_hooks(host) == []
