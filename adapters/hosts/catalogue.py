@@ -57,10 +57,8 @@ def missing_hooks(name: str) -> list[str]:
         wanted, present = (_matchers(text, name) for text in (first.install(b""), content))
         return [event for event in wanted | present if wanted.get(event) != present.get(event)]
     if name == opencode.HOST.name:
-        is_current = opencode.without_program(content) == opencode.without_program(
-            first.install(b"")
-        )
-        return [] if is_current else [first.path.name]
+        texts = set(map(opencode.without_program, (content, first.install(b""))))
+        return [first.path.name] if len(texts) > 1 else []
     return [edit.path.name for edit in others if edit.install(b"") and not is_installed(edit)]
 
 
