@@ -130,6 +130,22 @@ def test_gemini_is_briefed_after_clear_and_compress(ruled):
         assert (SUMMARY in request, request.count(RULE)) == (True, 1)
 
 
+@pytest.mark.parametrize(
+    ("agent", "ready", "clear"),
+    [("codex", "OpenAI Codex", "/clear"), ("opencode", "Ask anything", "/new")],
+    indirect=["agent"],
+)
+def test_codex_and_opencode_are_briefed_after_clear(ruled, ready, clear):
+    argv = [ruled.program, *getattr(ruled, "trust", ())]
+    with Terminal(argv, ruled.environment, ruled.project) as terminal:
+        terminal.wait_for(ready)
+        ask(ruled, terminal, "Tidy the cart")
+        submit(terminal, clear)
+        assert eventually(lambda: "Answered" not in terminal.screen), terminal.screen
+        request = ask(ruled, terminal, "And the till")
+        assert ("Tidy the cart" in request, request.count(RULE)) == (False, 1)
+
+
 with_a_plugin = pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini"], indirect=True)
 
 

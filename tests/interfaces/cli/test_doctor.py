@@ -89,7 +89,10 @@ async def test_hooks_of_an_earlier_setup_are_named_until_it_is_run_again(riffle,
     settings["hooks"]["SubagentStart"] = [{"hooks": [{"type": "command", "command": "true"}]}]
     path.write_text(json.dumps(settings))
     assert await advice() == ["Run `riffle setup claude-code` again."]
-    assert "out of date: SubagentStart" in riffle("doctor", env={"RIFFLE_HOME": str(home / "other")}).stdout
+    assert (
+        "out of date: SubagentStart"
+        in riffle("doctor", env={"RIFFLE_HOME": str(home / "other")}).stdout
+    )
     assert riffle("setup", "claude-code").returncode == 0
     assert await advice() == []
 
