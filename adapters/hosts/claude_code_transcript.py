@@ -9,7 +9,9 @@ from .conversation import Conversation, Events
 from .event_factory import SHELL, EventFactory, HostResult, call_of
 from .fields import Fields, Unreadable
 
-_REJECTED_BY_THE_HOST = re.compile(r"<tool_use_error>|.{0,80}(?:hook error|was blocked)")
+_REJECTED_BY_THE_HOST = re.compile(
+    r"<tool_use_error>|.{0,80}(?:hook error|was blocked|denied this)"
+)
 _NOT_ALLOWED = re.compile(
     r"The user doesn't want to|User rejected|(?:Error: )?Permission (?:to|for) "
     r"|.{0,80}(?:requested permissions|requires? approval)"

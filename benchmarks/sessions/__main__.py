@@ -4,7 +4,7 @@ from statistics import median
 
 from riffle.domain.learning.weights import WEIGHTS
 
-from ..harness import MODEL, Figure, Report, Table, main, percentile
+from ..harness import Figure, Report, Table, main, percentile
 from .corpus import repositories
 from .fit import examples_in, fitted
 from .replay import replay
@@ -32,7 +32,7 @@ def row_of(name, result):
 
 
 def measure(options):
-    found = repositories(options.data)
+    found = repositories(options.data, options.repositories)
     if options.quick:
         found = sorted(found, key=lambda one: len(one.blobs))[:3]
     examples = [example for one in found if not one.is_held_out for example in examples_in(one)]
@@ -40,7 +40,7 @@ def measure(options):
     for repository in found:
         WEIGHTS.clear()
         WEIGHTS.update(fitted([one for one in examples if one.repository != repository.name]))
-        sessions = replay(repository, "none" if options.quick else MODEL)
+        sessions = replay(repository)
         ours, plain = (score(repository, s) for s in (sessions, with_commonest_failures(sessions)))
         group = "held out" if repository.is_held_out else "leaving one out"
         before = groups.get(group, (Score(), Score()))

@@ -1,7 +1,11 @@
 """Labelled Claude Code sessions, read from the git repositories that publish them.
 
-A data folder holds `sessions/sources.json` and `sessions/labels.jsonl`, or several such pairs in
-folders whose names begin with `sessions`, and each git directory as `repositories/OWNER+NAME/repo`.
+Each folder of `--data` whose name begins with `sessions` holds two files. `sources.json` lists
+each `repo` with its `sessions`: the `session` id, the `blob` of its transcript, and its `start`.
+`labels.jsonl` has the `repo`, the call's id as `ref`, and a `label` for each failure; a lesson also
+has its `cluster` and the `key` words that a warning of it must hold. No weight is fitted on a
+folder whose name ends in `held-out`.
+`--repositories` holds each git directory as `OWNER+NAME/repo`.
 """
 
 import json
@@ -19,7 +23,7 @@ class Repository:
     git_directory: Path
     blobs: dict[str, str]  # by session, the oldest first
     labels: dict[str, dict]  # by the id of a call or a prompt
-    is_held_out: bool  # nobody read it while the rules were written
+    is_held_out: bool
 
     def sessions(self, project):
         """Each session's id and records, as if it had run in the folder `project`.
@@ -46,7 +50,7 @@ class Repository:
         return label.get("cluster") if label.get("label") == "lesson" else None
 
 
-def repositories(data):
+def repositories(data, clones):
     found = []
     for folder in sorted(data.glob("sessions*/")):
         lines = (folder / "labels.jsonl").read_text().splitlines()
@@ -56,7 +60,7 @@ def repositories(data):
             found.append(
                 Repository(
                     name,
-                    data / "repositories" / name.replace("/", "+") / "repo",
+                    clones / name.replace("/", "+") / "repo",
                     {one["session"]: one["blob"] for one in sessions},
                     {label["ref"]: label for label in labels if label["repo"] == name},
                     folder.name.endswith("held-out"),

@@ -1,6 +1,6 @@
 """Fits the weights that tell a lesson from work and slips, and writes domain/learning/weights.py.
 
-Usage: python -m benchmarks.sessions.fit --data FOLDER
+Usage: python -m benchmarks.sessions.fit --data FOLDER --repositories FOLDER
 """
 
 import tempfile
@@ -76,7 +76,8 @@ def fitted(examples):
 
 
 if __name__ == "__main__":
-    chosen = (one for one in repositories(options().data) if not one.is_held_out)
+    given = options()
+    chosen = (one for one in repositories(given.data, given.repositories) if not one.is_held_out)
     found = fitted([example for one in chosen for example in examples_in(one)])
     rows = "".join(f'    "{name}": {weight},\n' for name, weight in found.items() if weight)
     Path(weights.__file__).write_text(f'"""{weights.__doc__}"""\n\nWEIGHTS = {{\n{rows}}}\n')

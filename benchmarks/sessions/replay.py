@@ -54,20 +54,19 @@ class Played:
                 self.errors[result["tool_use_id"]] = text_in(result.get("content"))[:2000]
 
 
-def replay(repository, model="none"):
-    """Without a model it runs on virtual time, and gives the same result every time."""
-    clock = MockClock(autojump_threshold=0) if model == "none" else None
+def replay(repository):
+    """It runs on virtual time and keywords only, so a busy machine changes nothing."""
+    clock = MockClock(autojump_threshold=0)
     with tempfile.TemporaryDirectory(prefix="riffle-") as folder:
-        return trio.run(_replay, repository, Path(folder).resolve(), model, clock=clock)
+        return trio.run(_replay, repository, Path(folder).resolve(), clock=clock)
 
 
-async def _replay(repository, folder, model):
+async def _replay(repository, folder):
     project = folder / "code" / repository.name.replace("/", "+")
     subprocess.run(["git", "init", "-q", project], check=True)
     sessions, played = list(repository.sessions(project)), []
     earlier, later = sessions[: len(sessions) // 2], sessions[len(sessions) // 2 :]
-    settings = {"model": {"name": model}, "log": {"level": "error"}}
-    async with open_service(folder / "riffle", settings) as service:
+    async with open_service(folder / "riffle", {"log": {"level": "error"}}) as service:
         _end_now([record for _, records in earlier for record in records])
         for session, records in earlier:
             write_transcript(path := folder / f"{session}.jsonl", records)

@@ -36,7 +36,7 @@ _BROWSING_TOOLS = ("Read", "Glob", "Grep", "LS", "WebFetch", "WebSearch", "TodoW
 _NO_ANSWERS = ("unknown task", "wrong folder", "setup", "request")
 # A host marks these as it marks a person's refusal, but they will happen again.
 _REFUSED_BY_THE_HOST = re.compile(
-    r"<tool_use_error>|\w+:\S+ hook (?:blocking )?error|Permission to use .* has been denied", re.S
+    rf"<tool_use_error>|\w+:\S+ hook (?:blocking )?error|{DENIED.pattern}"
 )
 _LONGEST_NAMED = 120
 _DATABASE_TOOL = any_of(r'\A\S*(?:sql|query|postgres)|"(?:sql|statement)": ')

@@ -27,6 +27,7 @@ from .relatedness import (
     stand_in,
 )
 from .shell import Command
+from .signs import DENIED
 from .tables import any_of
 
 _MOST_FILES = 8
@@ -157,6 +158,8 @@ def _is_put_right(key: str, old: str, new: str, error: str) -> bool:
 
 
 def _of_command(failure: FailedCall, edits: Sequence[Step], later: Sequence[Step]) -> Fix | None:
+    if DENIED.match(failure.diagnosis.line):
+        return None  # whatever got past a person's guard is not to be taught
     tried = list(edits)
     for distance, step in enumerate(later, 1):
         retry = retry_in(step.call, failure)

@@ -107,7 +107,7 @@ SIGNS: dict[Cause, re.Pattern[str]] = {
 }
 """The first kind that any line shows is the cause. A pattern's group is the word that it blames."""
 
-DENIED = re.compile(r"Permission to use ")
+DENIED = re.compile(r"Permission to use |Hook \S+ denied this")
 NO_SUCH_PROGRAM = any_of(
     rf"{SHELL}(\S+): No such file or directory$|{SHELL}no such file or directory: (\S+)$"
 )

@@ -27,6 +27,7 @@ _PADDING = [
         (r"\s*\(?(?:see )?https?://\S+| +Stop\.$| followed by: .*", ""),
         (r"^(usage: \S+(?: [a-z]+)?) .*", r"\1"),
         (r"^Permission to use .*", "the host's permission settings deny it"),
+        (r"^Hook \S+ denied this tool", "a hook denies it"),
         (r"^The following paths are (ignored by) one of your (\S+) files", r"\1 \2"),
         (r"(?<![\w.])~?(?:/[^\s/'\"`]+){2,}(/[^\s/'\"`]+/[^\s/'\"`]+)", r"…\1"),
     )

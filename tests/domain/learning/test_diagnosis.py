@@ -230,6 +230,12 @@ def test_a_wrong_import_or_a_remark_in_a_log_is_not_about_the_environment(comman
         ),
         (
             "Bash",
+            "git merge main",
+            "Hook PreToolUse:Bash denied this tool",
+            "`git merge main` fails: a hook denies it",
+        ),
+        (
+            "Bash",
             "ssh db 'psql -l'",
             "bash: psql: command not found",
             "`psql` over ssh: command not found",

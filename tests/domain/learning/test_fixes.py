@@ -167,6 +167,7 @@ def test_an_agents_notes_to_itself_are_no_fix():
             'relation "a" does not exist',
             ["timeout 9 psql -c 'select 1 from b'"],
         ),
+        ("git merge main", "Hook PreToolUse:Bash denied this tool", ["git -C . merge main"]),
         ("go env X; ls (", "zsh: parse error near `('", ["go mod graph", "go env X"]),
         (
             "scp app h:/srv/shop/shopd",
