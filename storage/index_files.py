@@ -7,6 +7,7 @@ import mmap
 import os
 import shutil
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -19,7 +20,7 @@ from ..domain.search.index import SearchIndex
 from ..domain.search.partition import Column, Partition
 from .sqlite.search import Cursor
 
-_FORMAT = 1
+_FORMAT = 2
 _MANIFEST = "manifest"
 _SMALLEST_MAPPED = 1 << 20  # a map holds a file descriptor, and there may be hundreds of projects
 _CHUNK_BYTES = 1 << 20
@@ -99,16 +100,11 @@ class IndexFiles:
                     continue
             raise DamagedIndex(f"{opened.file.name} was altered")
 
-    def release(self, *, everything: bool = False) -> None:
-        """Give back the pages of postings, or else queries would in time make all resident.
-
-        With `everything`, also the other pages of partitions that are as they were saved.
-        """
+    def release(self) -> None:
+        """Give back the pages of the partitions that are as they were saved."""
         for partition, (_, _, mapped) in self._opened.items():
-            if mapped:
-                is_whole = everything and not partition.is_changed
-                size = len(mapped) if is_whole else partition["postings"].nbytes
-                mapped.madvise(mmap.MADV_DONTNEED, 0, size - size % mmap.PAGESIZE)
+            if mapped and not partition.is_changed:
+                _release(mapped, len(mapped))
 
     def discard(self) -> None:
         self._opened = {}
@@ -136,7 +132,9 @@ class IndexFiles:
             array: NDArray[Any] = np.frombuffer(data, dtype, _room(name, length), offset)
             columns[name] = Column(array, length)
             offset += array.nbytes
-        partition = Partition(file.project, columns, file.speakers)
+        # The postings come first, are never written to, and would else all end up resident.
+        release = partial(_release, mapped, columns["postings"].values.nbytes)
+        partition = Partition(file.project, columns, file.speakers, release)
         self._opened[partition] = _Opened(file, _stamp(status), mapped)
         return partition
 
@@ -144,6 +142,11 @@ class IndexFiles:
 def _room(column: str, length: int) -> int:
     """With room to grow, so that the next memory does not make a copy of every column in RAM."""
     return length if column == "postings" else (length + length // 16 + 64) // 8 * 8
+
+
+def _release(mapped: mmap.mmap | None, size: int) -> None:
+    if mapped and size >= mmap.PAGESIZE:
+        mapped.madvise(mmap.MADV_DONTNEED, 0, size - size % mmap.PAGESIZE)
 
 
 def _checked(data: bytes) -> bytes:

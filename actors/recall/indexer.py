@@ -79,8 +79,8 @@ class Indexer:
             except OSError:  # such as a full disk; the index works as well from RAM
                 self._files.discard()
 
-    def release(self, *, everything: bool = False) -> None:
-        self._files.release(everything=everything)
+    def release(self) -> None:
+        self._files.release()
 
     def _start_over(self) -> None:
         self._files.discard()

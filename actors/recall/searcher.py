@@ -58,7 +58,7 @@ class Searcher:
         """Save the index, and give back the RAM that it and the connection take."""
         if identity_of(self._path) == self._identity:  # or else the home is no longer this store's
             self.indexer.save()
-        self.indexer.release(everything=True)
+        self.indexer.release()
         self.close()
 
     def read(self, request: Recall, scope: SearchScope, now: float) -> tuple[Query, list[str]]:
@@ -95,7 +95,6 @@ class Searcher:
                 is_indexed = vector.model == self.indexer.cursor.model
                 meaning = SemanticQuery(numbers, vector.background, read, is_indexed)
             pool = gather(searched, query, meaning, limit_of(request), now)
-            self.indexer.release()
             if pool is None:
                 return SearchResult([], [], keywords_only=not vector)
             ranking = Ranking(pool, request, vector.routine if vector else 0)

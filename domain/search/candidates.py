@@ -22,7 +22,7 @@ SECOND_SPEAKER = 0.5
 # A name in a turn mostly addresses the listener, and says little about the subject.
 NAME_IN_A_TURN = 0.1
 _SAMPLE_STEP = 32
-_TIMED_ONE_BY_ONE = 20_000
+_TIME_STEP = 3 * HOUR
 # Narrowing only has to keep what any kind of memory might rank well by.
 _BM25, _SHARE, _SYNONYM = 0.15, 3.0, 1.5
 
@@ -54,7 +54,7 @@ def gather(
 
     cheap = TURN["speaker"] * spoken
     if query.periods:
-        cheap += TURN["period"] * _rough_timeliness(searched.column("created_at"), query)
+        cheap += TURN["period"] * _rough_timeliness(searched, query)
     for worth, (slots, _), strength in zip(rarity, postings, strengths, strict=True):
         cheap[slots] += worth * (_BM25 * strength + _SHARE / rarity.sum())
     others = _holders_of_synonyms(searched, query)
@@ -169,16 +169,14 @@ def _postings_of(term: Term, holders: Mapping[str, tuple[Integers, Integers]]) -
     return Postings(slots, counts[slots])
 
 
-def _rough_timeliness(created_at: Numbers, query: Query) -> Numbers:
-    """For many memories, it is quicker to work it out once for each hour that they span."""
-    if len(created_at) < _TIMED_ONE_BY_ONE:
-        return _timeliness(created_at, query)
-    oldest, span = float(created_at.min()), float(np.ptp(created_at))
-    step = max(HOUR, span / _TIMED_ONE_BY_ONE)
-    table = _timeliness(oldest + step * np.arange(span // step + 2), query)
-    created_at -= oldest
-    created_at /= step
-    return table.take(created_at.astype(np.int32))
+def _rough_timeliness(searched: Searched, query: Query) -> Numbers:
+    """For many memories, it is quicker to work it out once for each few hours that they span."""
+    steps = searched.steps("created_at", _TIME_STEP)
+    first, last = int(steps.min(initial=2**31 - 1)), int(steps.max(initial=0))
+    if not 0 <= last - first < len(steps):
+        return _timeliness(searched.column("created_at"), query)
+    steps -= first
+    return _timeliness(np.arange(first, last + 1) * float(_TIME_STEP), query).take(steps)
 
 
 def _holders_of_synonyms(searched: Searched, query: Query) -> list[Integers]:

@@ -43,11 +43,12 @@ class Ranking:
         self._given = points_by_stage(pool, self._relevance, request.without)
         self._points = sum(self._given.values(), np.zeros(len(pool.facts)))
         eligible = self._relevance >= min(self._least, FLOOR)
+        most = SHORTLIST + limit_of(request)
         if request.is_unasked:
             eligible &= may_be_pushed(pool, routine)
         elif not eligible.any():
-            eligible = ~eligible  # for the nearest
-        best = best_of(np.where(eligible, self._points, -np.inf), SHORTLIST + limit_of(request))
+            eligible, most = ~eligible, NEAREST * SCORED
+        best = best_of(np.where(eligible, self._points, -np.inf), most)
         self._shortlist = best[np.argsort(-pool.facts["seq"][best])]  # the newer wins a tie
         self.seqs: list[int] = pool.facts["seq"][self._shortlist].tolist()
 

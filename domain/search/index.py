@@ -92,6 +92,13 @@ class Searched:
     def column(self, name: str) -> NDArray[Any]:
         return _joined([each[name] for each in self._parts], FACTS[name])
 
+    def steps(self, name: str, size: float) -> Integers:
+        """A fact of every slot, in whole steps of this size."""
+        found = np.empty(len(self.within), np.int32)
+        for partition, own in zip(self._parts, self._split(found), strict=True):
+            np.multiply(partition[name], 1 / size, out=own, casting="unsafe")
+        return found
+
     def relative_lengths(self, slots: Integers) -> Numbers:
         lengths, usual = self._lengths
         return np.asarray(lengths[slots] / usual)

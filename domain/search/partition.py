@@ -4,7 +4,7 @@ A memory has a slot, its place in every column of facts. One that changes gets a
 old one is dead until the partition is next packed.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
@@ -73,9 +73,11 @@ class Partition:
         project: str | None,
         columns: Mapping[str, Column] | None = None,
         speakers: Sequence[str] = (),
+        release_postings: Callable[[], None] = lambda: None,
     ) -> None:
-        self.project = project
-        self.speakers = {code_of(name): name for name in speakers}
+        """`release_postings` gives back the pages of mapped postings, once they have been read."""
+        self.project, self._release_postings = project, release_postings
+        self.speakers = {_speaker_code(name): name for name in speakers}
         self.is_changed = columns is None
         types = {name: FACTS[name] for name in FACTS.names or ()}
         types |= {"postings": np.dtype(np.uint64), "owners": np.dtype(np.uint16)}
@@ -103,7 +105,7 @@ class Partition:
         facts = np.array(list(map(_facts_of, rows, lengths.tolist())), FACTS)
         for name in FACTS.names or ():
             self._columns[name].extend(facts[name])
-        self.speakers |= {code_of(row.speaker): row.speaker for row in rows if row.speaker}
+        self.speakers |= {_speaker_code(row.speaker): row.speaker for row in rows if row.speaker}
         self.is_changed, self._is_sorted = True, False
 
     def remove(self, seqs: Integers) -> None:
@@ -134,7 +136,8 @@ class Partition:
             ends = run.searchsorted(hashes << 32 | 0xFFFF_FFFF, "right").tolist()
             for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
                 if start < end:
-                    yield index, run[start:end]
+                    yield index, run[start:end].copy()
+        self._release_postings()
 
     def differing_signs(self, signs: NDArray[np.uint64], missing: int) -> Integers:
         """For each slot, in how few signs one of its vectors differs, or else `missing`."""
@@ -191,17 +194,21 @@ def signs_of(rows: NDArray[np.int8] | Numbers) -> NDArray[np.uint64]:
 
 
 @lru_cache(1024)
-def code_of(name: str | None) -> int:
+def _code_of(name: str | None) -> int:
     """A positive number that stands for the name, or 0 for none."""
     return int.from_bytes(blake2b(name.encode(), digest_size=7).digest()) if name else 0
 
 
+def _speaker_code(name: str | None) -> int:
+    return _code_of(name) & 0x7FFF_FFFF
+
+
 def _facts_of(row: IndexRow, length: int) -> tuple[float, ...]:
-    thread = -row.seq if row.thread is None else code_of(f"{row.project} {row.thread}")
+    thread = -row.seq if row.thread is None else _code_of(f"{row.project} {row.thread}")
     return (
         row.seq,
         thread,
-        code_of(row.speaker),
+        _speaker_code(row.speaker),
         row.created_at,
         row.position,
         length,

@@ -24,7 +24,7 @@ FACTS = np.dtype(
     [
         ("seq", np.int64),
         ("thread", np.int64),
-        ("speaker", np.int64),
+        ("speaker", np.int32),
         ("created_at", np.float64),
         ("position", np.uint32),
         ("length", np.float32),

@@ -113,7 +113,7 @@ def hashed_vectors(texts_terms: Sequence[str]) -> Numbers:
     """Unit rows made of the terms themselves, to tell repeats by where the model has not been."""
     rows = np.zeros((len(texts_terms), HASHED_DIMENSIONS), np.float32)
     for row, terms in zip(rows, texts_terms, strict=True):
-        row[[crc32(term) % HASHED_DIMENSIONS for term in terms.encode().split()]] = 1
+        row[np.fromiter(map(crc32, terms.encode().split()), np.intp) % HASHED_DIMENSIONS] = 1
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1))
 
 
