@@ -35,7 +35,7 @@ def test_a_rule_that_did_not_fit_is_shown_and_pinned_into_the_briefing(page, per
     person.press("4")
     page.locator(".tile", has_text="kiln").click()
     expect(page.locator("#budget")).to_contain_text(f"{len(before['left_out'])} did not fit")
-    expect(page.locator(".rows .line")).to_have_count(len(before["memories"]))
+    expect(page.locator(".rows a .line")).to_have_count(len(before["memories"]))
     left_out = before["left_out"][-1]
     page.locator(f"#left-out ~ #row-{left_out} a").click()
     person.click("Pin")
