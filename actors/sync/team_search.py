@@ -28,12 +28,13 @@ async def recall_with_team(
 ) -> TeamSearchResult:
     fields = {name: value for name, value in asdict(request).items() if name != "reply"}
     local = await ports.recall.ask(Recall(**fields))
-    text, vector = redact(request.query), None
+    limit, projects = request.limit or _MOST_HITS, [request.project] if request.project else None
+    text = redact(request.query)
+    query = TeamQuery(text, limit + _SPARE_HITS, kind=request.kind, projects=projects)
     with suppress(Unavailable):  # the model is not waited for twice
         patience = 0 if local.keywords_only else request.patience
-        vector = await ports.embedder.ask(EmbedQuery(text, patience))
-    limit, projects = request.limit or _MOST_HITS, [request.project] if request.project else None
-    query = TeamQuery(text, vector, limit + _SPARE_HITS, request.kind, projects)
+        embedded = await ports.embedder.ask(EmbedQuery(text, patience))
+        query = query._replace(model=embedded.model, vector=embedded.vector)
     try:
         matches = await calls.call(BRIEF_SECONDS, search_team, query)
     except RiffleError as error:

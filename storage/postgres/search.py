@@ -3,7 +3,6 @@
 from itertools import combinations
 from typing import NamedTuple
 
-from ...messages.search import QueryVector
 from ...messages.sync import MemoryCopy
 from .exchange import shared_body, vector_literal
 from .server import Server
@@ -37,8 +36,9 @@ _MATCHING = f"""ARRAY(SELECT ctid FROM (
 
 class TeamQuery(NamedTuple):
     text: str
-    vector: QueryVector | None
     limit: int
+    model: str | None = None
+    vector: bytes | None = None  # float32, by that model
     kind: str | None = None
     projects: list[str] | None = None  # ids and names
 
@@ -53,7 +53,7 @@ class TeamMatch(NamedTuple):
 
 def search_team(server: Server, query: TeamQuery, *, exact: bool = False) -> list[TeamMatch]:
     """Best first. `exact` scores every row, as a filter does, where an index would miss some."""
-    vector = query.vector and vector_literal(query.vector.vector)
+    vector = vector_literal(query.vector) if query.vector else None
     with server.transaction() as database:
         # The planner cannot tell how dear a row is to rank, and would often read them all.
         [(terms, *_)] = database.execute(
@@ -75,7 +75,7 @@ def search_team(server: Server, query: TeamQuery, *, exact: bool = False) -> lis
                 "count": len(terms) or 1,
                 "some": "|".join(some),
                 "all": "&".join(quoted),
-                "model": query.vector.model if vector and query.vector else None,
+                "model": vector and query.model,
                 "vector": vector,
                 "limit": query.limit,
                 "kind": query.kind,
