@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 from ...messages.rules import ParsedRule, Rule, RuleState
 from ..learning.tables import words
@@ -102,6 +103,18 @@ def clash(one: ParsedRule, other: ParsedRule) -> bool:
 def _contested(teammates: frozenset[ParsedRule], own: frozenset[ParsedRule]) -> frozenset[str]:
     """The claims of teammates that go untold, until the person decides the conflict."""
     return frozenset(one.claim for one in teammates if any(clash(one, other) for other in own))
+
+
+def matter_keys(rule: ParsedRule) -> set[int]:
+    """Keys of which any two rules that `disagree` share one, so that few need be compared.
+
+    They name the same tool, or differ in two stems at most. With the stems dealt by their hash
+    into three piles, one pile is then the same in both.
+    """
+    stems = sorted(parse_claim(rule.text).stems)
+    piles = [(n, [stem for stem in stems if crc32(stem.encode()) % 3 == n]) for n in range(3)]
+    tools = [terms_of(rule.prefer), *rivals_of(rule.prefer), *choices_in(rule.avoid)]
+    return {crc32(repr(key).encode()) for key in (*piles, *filter(None, tools))}
 
 
 def _rank(rule: Rule, now: float) -> tuple[bool, float]:

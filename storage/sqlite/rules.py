@@ -7,6 +7,7 @@ import msgspec
 
 from ...domain.rules.own_words import comparable
 from ...domain.rules.parsing import as_rule
+from ...domain.rules.precedence import matter_keys
 from ...messages.rules import ParsedRule, Rule, RuleOrigin, RuleState
 from .database import Database, as_json
 from .memories import Memories
@@ -19,6 +20,11 @@ _SELECT = f"""
     {_FROM}"""
 _IN_REACH = "(project IS ?1 OR project IS NULL OR is_global)"
 _ACTIVE = "state = 'active' AND NOT superseded AND origin != 'file' AND coalesce(until > ?2, 1)"
+_LAST_OF_EACH = f"""
+    WHERE memory IN (SELECT memory FROM (
+        SELECT memory, max(said_at) {{among}} WHERE {_IN_REACH} AND {_ACTIVE} {{more}}
+        GROUP BY claim, origin, approved, pinned, until, is_global, project))
+    ORDER BY seq DESC"""
 _decode = msgspec.json.Decoder(ParsedRule).decode
 
 
@@ -44,6 +50,7 @@ class Rules:
             "INSERT INTO rules VALUES (?, 'active', ?, 0, 0, NULL, ?, ?, ?, ?)",
             (memory, origin, said_at, now, _without_text(parsed), parsed.claim),
         )
+        self._add_keys(memory, parsed)
 
     def update(self, memory: str, now: float, **changes: Unpack[RuleChanges]) -> None:
         assignments = "".join(f"{name} = ?, " for name in changes)
@@ -64,6 +71,9 @@ class Rules:
             "UPDATE rules SET parsed = ?, claim = ? WHERE memory = ?",
             [(_without_text(rule), rule.claim, memory) for memory, rule in parsed.items()],
         )
+        self._db.executemany("DELETE FROM rule_keys WHERE memory = ?", zip(parsed))
+        for id, rule in parsed.items():
+            self._add_keys(id, rule)
 
     def expire(self, now: float) -> None:
         due = "SELECT memory FROM rules WHERE state = 'active' AND until <= ?"
@@ -78,17 +88,17 @@ class Rules:
         original = "SELECT coalesce(copy_of, id) FROM memories WHERE id = ?"
         return self.get(self._db.value(original, memory))
 
-    def active(self, project: str | None, now: float, but: str = "") -> list[Rule]:
+    def active(self, project: str | None, now: float) -> list[Rule]:
         """The project's and the global ones. Of repeats that rank alike, only the last."""
-        return self._read(
-            f"""WHERE memory IN (SELECT memory FROM (
-                    SELECT memory, max(said_at) {_FROM} WHERE {_IN_REACH} AND {_ACTIVE} AND id != ?3
-                    GROUP BY claim, origin, approved, pinned, until, is_global, project))
-                ORDER BY seq DESC""",
-            project,
-            now,
-            but,
-        )
+        return self._read(_LAST_OF_EACH.format(among=_FROM, more=""), project, now)
+
+    def active_near(self, rule: Rule, now: float) -> list[Rule]:
+        """Those of the rules active in its project that it could disagree with."""
+        among = """FROM (SELECT DISTINCT other.memory FROM rule_keys AS own
+                         JOIN rule_keys AS other USING (key) WHERE own.memory = ?3)
+                   CROSS JOIN rules USING (memory) CROSS JOIN memories ON id = memory"""
+        clause = _LAST_OF_EACH.format(among=among, more="AND id != ?3")
+        return self._read(clause, rule.project, now, rule.id)
 
     def listing(self, project: str | None) -> list[Rule]:
         """In every state, newest first. Without `project`, those of every project."""
@@ -196,6 +206,10 @@ class Rules:
             current = self._db.value("SELECT state FROM rules WHERE memory = ?", memory)
             state = state if current == after else current
             self.update(memory, now, state=state, is_global=is_global, said_at=said_at)
+
+    def _add_keys(self, memory: str, parsed: ParsedRule) -> None:
+        rows = [(key, memory) for key in matter_keys(parsed)]
+        self._db.executemany("INSERT INTO rule_keys VALUES (?, ?)", rows)
 
     def _is_withheld(self, memory: str) -> bool:
         """A file's rule is recalled as part of its document, if at all."""

@@ -124,7 +124,8 @@ def make_rule(
         # A twin's claim was weighed when it was first made.
         is_weighed = rule.state == "overturned" or store.rules.has_twin(rule)
         state = "active" if is_weighed else _weigh(store, rule, now)
-    store.rules.update(memory, now, state=state, until=until)
+    if state != "active" or until is not None or origin == "file":
+        store.rules.update(memory, now, state=state, until=until)
     return replace(rule, state=state)
 
 
@@ -152,7 +153,7 @@ def approve(
     if scope:
         store.rules.update(rule.id, now, is_global=scope == "global")
     rule = _stored(store, rule.id)
-    active = store.rules.active(rule.project, now, but=rule.id)
+    active = store.rules.active_near(rule, now)
     raise_team_conflicts(store, [rule], active, now)
     for old in rule_on(rule, active, now).overturns:
         _set_aside(store, store.rules.repeats(old, "active"), now, decision)
@@ -175,7 +176,7 @@ def raise_team_conflicts(
 
 
 def _weigh(store: Store, rule: Rule, now: float) -> RuleState:
-    ruling = rule_on(rule, active := store.rules.active(rule.project, now, but=rule.id), now)
+    ruling = rule_on(rule, active := store.rules.active_near(rule, now), now)
     if ruling.state == "active":
         raise_team_conflicts(store, [rule], active, now)
     for old in ruling.overturns:

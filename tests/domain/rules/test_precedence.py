@@ -1,7 +1,7 @@
 import pytest
 
 from riffle.domain.rules.parsing import as_rule
-from riffle.domain.rules.precedence import disagree
+from riffle.domain.rules.precedence import disagree, matter_keys
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,7 @@ from riffle.domain.rules.precedence import disagree
 def test_rules_on_one_matter_disagree_whichever_came_first(one, other):
     assert disagree(as_rule(one), as_rule(other))
     assert disagree(as_rule(other), as_rule(one))
+    assert matter_keys(as_rule(one)) & matter_keys(as_rule(other))
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,14 @@ CREATE TABLE rules (
 CREATE INDEX rules_by_state ON rules (state, until);
 CREATE INDEX rules_by_claim ON rules (claim, state);
 
+-- Derived with `parsed`: two rules that share no key cannot disagree.
+CREATE TABLE rule_keys (
+    key    INTEGER NOT NULL,
+    memory TEXT NOT NULL REFERENCES rules (memory) ON DELETE CASCADE,
+    PRIMARY KEY (key, memory)
+) WITHOUT ROWID;
+CREATE INDEX rule_keys_by_memory ON rule_keys (memory);
+
 -- What a rule was before a promotion changed it, so that undoing the promotion restores it.
 CREATE TABLE rules_before (
     decision    TEXT NOT NULL,
