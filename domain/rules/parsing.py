@@ -155,6 +155,12 @@ _MAY_LAST = any_of(
     r"\b(?:must|should) (?:always|never|only)\b|^(?:all|every) [\w -]{1,40} should ",
     rf"^(?:{_HERE},? )?we (?:always|only|use|prefer|deploy)\b|^i (?:always )?prefer\b",
 )
+# `_SAYS_IT_LASTS` and `_MAY_LAST` are slow, and each of their forms has one of these.
+_LASTING_CUE = re.compile(
+    r"from (?:now|here)|going|rule|future|next time|remember|memory|convention|policy|standard"
+    r"|whenever|every|any ?time|keep in|let's|all |we[ ']|i[ ']"
+    r"|(?:must|should) (?:always|never|only)"
+)
 _POINTS_AT_THE_TASK = any_of(
     r"\b(?:this|these|those|above|below)\b(?! (?:repo|repository|project|codebase|team)\b)",
     r"^(?:\w+ ){1,3}(?:it|them|that)\b",
@@ -266,7 +272,8 @@ def _choice(sentence: str, said: str, clause: str) -> ParsedRule | None:
 
 
 def _statement(sentence: str, said: str, clauses: list[str]) -> ParsedRule | None:
-    marker = _SAYS_IT_LASTS.search(said) or _MAY_LAST.search(said)
+    has_cue = _LASTING_CUE.search(said.lower())
+    marker = has_cue and (_SAYS_IT_LASTS.search(said) or _MAY_LAST.search(said))
     is_marked = marker and not _REPORTED.search(said[: marker.start()])
     lasts = is_marked or any(map(_SOUNDS_LASTING.search, clauses))
     return ParsedRule("statement", sentence) if lasts and len(said.split()) >= 3 else None
