@@ -29,6 +29,8 @@ __riffle_record() {
             __riffle_send "${__bp_last_ret_value-$code}"
         elif [[ -n ${__riffle_cwd-} ]] && __riffle_is_first && __riffle_read_line; then
             __riffle_send "$code"
+        elif [[ -z ${__riffle_count-} && $count == 1 ]]; then
+            count= # bash 5.3 gives 1 both before the first command and after it
         fi
         # Starship and other prompts look here for the statuses that this function overwrites.
         __riffle_has_preexec || BP_PIPESTATUS=("${statuses[@]}")
