@@ -71,10 +71,13 @@ def plan_to_forget(home: Home, request: Forget, id: str) -> ErasurePlan[Forgotte
         )
         traces = traces_of(database, erasure)
         gone = _with_wiki_notes(store, Path(home.brain), traces, edit)
+        query = f"SELECT memory FROM shares WHERE audience = 'repo' AND memory {AMONG}"
+        shared = database.column(query, as_json(list(traces.memories)))
     erasure = replace(erasure, tombstones=tuple(traces.memories.items()), events=(*traces.events,))
     answer = Forgotten(
         tuple(traces.memories),
         same_words=tuple(one for one in traces.same_words if one not in traces.memories),
+        notices=tuple(f"{one} is also in the repository's instruction file." for one in shared),
     )
     if matching or request.dry_run:
         shown = list(gone.memories.values())[:_MOST_EXCERPTS]
@@ -84,7 +87,7 @@ def plan_to_forget(home: Home, request: Forget, id: str) -> ErasurePlan[Forgotte
             excerpts=tuple(Excerpt(m.id, m.kind, _around(m.text, matching or "")) for m in shown),
             rows=dict(tables),
             files=_named(home, [*gone.pages, *holders_of(home, erasure)]),
-            notices=tuple(_out_of_reach(home, traces, phrases)),
+            notices=(*answer.notices, *_out_of_reach(home, traces, phrases)),
         )
     changes = partial(changes_to, Path(home.brain), gone.memories, edit)
     return ErasurePlan(erasure, traces, changes, answer)

@@ -18,6 +18,7 @@ _NOT_TEXT = frozenset(
         *("correction_of", "first_memory", "second_memory", "key", "digest", "fingerprint"),
         *("kind", "type", "role", "verdict", "state", "state_after", "origin", "occasion", "at"),
         *("host", "tool", "model", "version", "importance_parts", "volume", "last_commit"),
+        *("base", "sent", "audience"),
         *("author", "audience"),
     }
 )

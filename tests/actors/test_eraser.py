@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -319,3 +320,23 @@ async def test_a_wipe_that_version_1_left_undone_is_finished(riffle_home, autoju
     async with open_service(riffle_home) as service:
         await service.status(wait=True)
         assert files_holding(riffle_home, "quixoticzebr") == []
+
+
+async def test_a_rule_goes_with_what_was_told_tagged_and_shared_of_it(
+    service, riffle_home, home, hook
+):
+    subprocess.run(["git", "init", "-q", shop := str(home / "shop")], check=True)
+    said = "Use wombat instead of numbat"
+    rule = (await service.remember(said, cwd=shop, rule=True))["memory"]
+    assert "wombat" in await hook(service, "SessionStart", session_id="s", cwd=shop)
+    await service.status(wait=True)
+    execute(
+        service.home.database,
+        f"""INSERT INTO tagged_pairs (first, second, same, at) VALUES ('{said}', 'Use uv', 0, 0);
+            INSERT INTO shares VALUES ('{rule}', 'repo', '- {said}');""",
+    )
+    assert (await service.request("told"))["deliveries"]
+
+    [notice] = (await service.request("forget", ids=[rule]))["notices"]
+    assert "instruction file" in notice
+    assert files_holding(riffle_home, "wombat") == []
