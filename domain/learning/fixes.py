@@ -135,7 +135,9 @@ def _of_tool(failure: FailedCall, _edits: Sequence[Step], later: Sequence[Step])
             if call.command == failed.command:
                 return Fix("nothing", "", (step,))
             blamed = [
-                f"{key}={value}"
+                f"{key} as an absolute path"
+                if value[:1] == "/" != before.get(key, "/")[:1]
+                else f"{key}={value}"
                 for key, value in sorted(changed)
                 if _is_put_right(key, before.get(key, ""), value, failure.diagnosis.line)
             ]
@@ -167,7 +169,10 @@ def _of_command(failure: FailedCall, edits: Sequence[Step], later: Sequence[Step
         if not (retry or other):
             tried += [] if step.failed else [step]
             continue
-        cause = failure_of(step.call, step.output).diagnosis.cause if step.failed else None
+        anew = failure_of(step.call, step.output).diagnosis if step.failed else None
+        cause = anew.cause if anew else None
+        if anew and anew.line and anew.line == failure.diagnosis.line:
+            continue
         # Work that now fails on its own merits has got past an error about how it was started.
         got_past = cause in WORK and failure.diagnosis.cause not in WORK
         if step.failed and not got_past:
@@ -186,10 +191,24 @@ def _of_command(failure: FailedCall, edits: Sequence[Step], later: Sequence[Step
             mends = respells(other.typed, commands_of(failure.call), failure.lines)
             return Fix("command", _in_its_folder(other, step.call, failure), (step,), True, mends)
         elif retry and (fix := _after_retry(failure, tried, step, retry, distance)):
-            return fix
+            if fix.kind != "command" or not _only_seems_to_pass(step.call, retry, failure):
+                return fix
     # Without a retry to prove it, only what was done at once is taken for the remedy.
-    remedies = _remedies([step for step in later[:AT_ONCE] if step in tried], failure)
+    cause = failure.diagnosis.cause
+    remedies = [
+        (step, _spelt(one))
+        for step in later[:AT_ONCE]
+        if step in tried and cause != "code"
+        for one in remedies_in(step.call, failure)
+        if cause != "other" or purpose_of(one) != "files"
+    ]
     return _described("remedy", remedies) if remedies else None
+
+
+def _only_seems_to_pass(call: Call, retry: Command, failure: FailedCall) -> bool:
+    """Behind `| grep`, an error of no known kind may just have been filtered out."""
+    is_filtered = retry.joiner == "|" and any(one.program == "grep" for one in commands_of(call))
+    return is_filtered and failure.diagnosis.cause in (*WORK, "other")
 
 
 def _after_retry(

@@ -168,6 +168,8 @@ def test_an_agents_notes_to_itself_are_no_fix():
             ["timeout 9 psql -c 'select 1 from b'"],
         ),
         ("git merge main", "Hook PreToolUse:Bash denied this tool", ["git -C . merge main"]),
+        ("DEBUG=1 bun test", "error: it broke", ["bun test | grep opened"]),
+        ("scp app h:", "error: cannot open shopd", ["chown root shopd"]),
         ("go env X; ls (", "zsh: parse error near `('", ["go mod graph", "go env X"]),
         (
             "scp app h:/srv/shop/shopd",
@@ -178,3 +180,14 @@ def test_an_agents_notes_to_itself_are_no_fix():
 )
 def test_doing_less_or_something_else_is_no_fix(command, error, later):
     assert fix(command, error, *later) is None
+
+
+def test_a_tool_that_wanted_an_absolute_path_is_not_told_the_relative_one_again():
+    error = "ENOENT: cannot read 'src/cart.ts'"
+    first, second = (
+        Call("mcp__box__run", f"run {path}", False, "/srv/shop", named=(("path", path),))
+        for path in ("src/cart.ts", "/srv/shop/src/cart.ts")
+    )
+    steps = [Step("0", 0, first, True, "m", output=error), Step("1", 1, second)]
+    found = latest_fix(steps, {"0": failure_of(first, error)})
+    assert found.text == "mcp__box__run path as an absolute path"
