@@ -10,9 +10,10 @@ from trio.testing import MockClock
 
 from riffle.testing import open_service
 
-from .harness import Figure, Plot, Report, main
+from .harness import Figure, Report, main
 from .sessions.replay import Host
 
+_TASKS_A_TURN = 5
 NO_RULE = "Exit code 2\nmake: *** No rule to make target 'check'.  Stop."
 
 
@@ -44,16 +45,25 @@ def records_of(tasks, folder):
                 yield {"type": role, **common, "message": {"content": [block]}}
 
 
-async def costs_of_tenths(folder, tasks):
-    """Milliseconds of CPU a call."""
-    costs = []
-    async with open_service(folder / "riffle", {"log": {"level": "error"}}) as service:
-        host = Host(service, "long", folder, folder / "long.jsonl")
-        for tenth in range(10):
-            began = time.process_time()
-            await host.play(records_of(range(tenth * tasks, (tenth + 1) * tasks), folder))
-            await service.status(wait=True)
-            costs.append((time.process_time() - began) * 1000 / (10 * tasks))
+async def costs_of_a_call(folder, tasks):
+    """Milliseconds of CPU in a session's first `tasks`, and in its tenth as many.
+
+    Two services take turns, so that a machine whose load changes slows both alike.
+    """
+    quiet, costs = {"log": {"level": "error"}}, [0.0, 0.0]
+    async with (
+        open_service(folder / "new", quiet) as new,
+        open_service(folder / "old", quiet) as old,
+    ):
+        hosts = [Host(one, "long", folder, Path(f"{one.home.root}.jsonl")) for one in (new, old)]
+        await hosts[1].play(records_of(range(9 * tasks), folder))
+        await old.status(wait=True)
+        for first in range(0, tasks, _TASKS_A_TURN):
+            for side, service in enumerate((new, old)):
+                start, began = first + side * 9 * tasks, time.process_time()
+                await hosts[side].play(records_of(range(start, start + _TASKS_A_TURN), folder))
+                await service.status(wait=True)
+                costs[side] += (time.process_time() - began) * 1000 / (10 * tasks)
     return costs
 
 
@@ -61,19 +71,16 @@ def measure(options):
     tasks = 10 if options.quick else 100
     with tempfile.TemporaryDirectory(prefix="riffle-") as folder:
         clock = MockClock(autojump_threshold=0)
-        costs = trio.run(costs_of_tenths, Path(folder).resolve(), tasks, clock=clock)
+        first, tenth = trio.run(costs_of_a_call, Path(folder).resolve(), tasks, clock=clock)
     method = f"""
         One session of {100 * tasks:,} calls goes through the hooks' socket and its growing
         transcript, with keywords only. Three calls in ten fail, and one of those in a new way.
-        The cost is the CPU time of storing, learning and answering, and of the sender.
+        Its last tenth takes turns with the first tenth of a like session in a new store. The cost
+        is the CPU time of storing, learning and answering, and of the sender.
     """
-    first = f"the first tenth, {costs[0]:.1f} ms"
-    return Report(
-        "A long session",
-        method,
-        [Figure("Cost of a call in the last tenth", costs[-1] / costs[0], "×", None, 1.1, first)],
-        plots=[Plot("Cost of a call", "tenth", "ms of CPU", list(range(1, 11)), {"Riffle": costs})],
-    )
+    baseline = f"the first tenth, {first:.1f} ms"
+    figure = Figure("Cost of a call in the last tenth", tenth / first, "×", None, 1.1, baseline)
+    return Report("A long session", method, [figure])
 
 
 if __name__ == "__main__":

@@ -191,7 +191,8 @@ def _of_command(failure: FailedCall, edits: Sequence[Step], later: Sequence[Step
             mends = respells(other.typed, commands_of(failure.call), failure.lines)
             return Fix("command", _in_its_folder(other, step.call, failure), (step,), True, mends)
         elif retry and (fix := _after_retry(failure, tried, step, retry, distance)):
-            if fix.kind != "command" or not _only_seems_to_pass(step.call, retry, failure):
+            is_unproven = fix.kind == "command" and _only_seems_to_pass(step.call, retry, failure)
+            if not is_unproven:
                 return fix
     # Without a retry to prove it, only what was done at once is taken for the remedy.
     cause = failure.diagnosis.cause
