@@ -29,6 +29,7 @@ BENCHMARKS = [
     "recall_locomo",
     "recall_developer",
     "recall_scale",
+    "large_jobs",
     "first_import",
     "rules",
     "recurrence",
@@ -42,7 +43,7 @@ BENCHMARKS = [
     "refusals",
 ]
 NEED_REPOSITORIES = {"recall_notes", "first_import"}
-NEED_DATA = {"recall_notes", "recall_locomo", "recall_scale", "rules", "recurrence"}
+NEED_DATA = {"large_jobs", "recall_notes", "recall_locomo", "recall_scale", "rules", "recurrence"}
 
 INTRODUCTION = """\
 # Benchmarks

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riffle.domain.search import weights
-from riffle.domain.search.relevance import evidence
+from riffle.domain.search.relevance import evidence, is_literal_match
 from riffle.domain.search.stages import FITTED, GUESSED_CLOSENESS, table_of, turns_shift, weighed
 
 from .harness import options
@@ -56,7 +56,7 @@ class Case(NamedTuple):
     evidence: dict
     tables: np.ndarray  # which weights each takes, as an index of TABLES
     is_right: np.ndarray
-    has_every_word: np.ndarray
+    is_literal: np.ndarray
 
 
 def quotes(collection, chance):
@@ -88,7 +88,7 @@ def cases_of(found, model):
         if collection.name in STATEMENTS:  # their author also wrote the table of jargon
             columns = [each | {"reworded": 0 * each["reworded"]} for each in columns]
         is_right = np.isin(sources[pool.facts["seq"][best] - 1], list(answers))
-        marks = table_of(pool)[best], is_right, pool.has_every_word[best]
+        marks = table_of(pool)[best], is_right, is_literal_match(pool)[best]
         yield Case(collection.name, store, style, *columns, *marks)
 
     for collection in found:
@@ -182,7 +182,7 @@ def first(case, ranking, *, with_model=True):
 
 
 def odds_of(case, at, floor):
-    if case.has_every_word[at]:
+    if case.is_literal[at]:
         return np.inf
     return sum(weight * case.evidence[name][at] for name, weight in floor.items())
 

@@ -170,6 +170,12 @@ def resident_mb(pid):
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+def peak_mb(pid):
+    """The most that one process has had resident, mapped files included."""
+    _, found, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
+    return int(rest.split()[0]) / 1000 if found else 0
+
+
 def cpu_seconds(pid):
     """Ended threads included, to the nanosecond: Linux gives every process a CPU clock."""
     return sum(time.clock_gettime((~p << 3) | 2) for p in family(pid))

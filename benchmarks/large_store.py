@@ -1,7 +1,8 @@
 """Builds a store of any size without the pipeline or the model, which would take a day."""
 
+import os
 import random
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime
 from itertools import count, islice
 
@@ -12,6 +13,8 @@ from riffle.messages.memories import Draft
 from riffle.messages.search import Embedded
 from riffle.storage.sqlite.database import open_for_writing
 from riffle.storage.sqlite.store import Store
+
+from .harness import MODEL, Scratch, scratch
 
 PROJECTS = 20
 AT_ONCE = 5000
@@ -72,6 +75,23 @@ def fill(place, talks, model, size):
                 pairs = zip(entries, rows, strict=True)
                 vectors = [Embedded(*entry, 1, row.tobytes()) for entry, row in pairs]
                 store.vectors.save(model.fingerprint, vectors)
+
+
+@contextmanager
+def store_of(size, talks, model, cache):
+    """A stopped service with `size` memories and its index. In `cache` it is built only once."""
+    with scratch(model__name=MODEL) as place:
+        if cache:
+            place = Scratch(cache / f"store-{size}", {"model__name": MODEL})
+        try:
+            if not os.path.exists(place.client.home.database):
+                fill(place, talks, model, size)
+            place.start()
+            place.client.status(wait=True)
+            place.stop()
+            yield place
+        finally:
+            place.stop()
 
 
 def _draft(turn, project):

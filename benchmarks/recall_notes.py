@@ -4,7 +4,6 @@ from statistics import fmean
 
 from riffle.domain.search.relevance import relevance
 from riffle.domain.search.routine import (
-    LEAST_PUSHED,
     ROUTINE_PROMPTS,
     may_be_pushed,
     nearest_routine,
@@ -36,7 +35,7 @@ def pushed(collection, prompts, model):
     for prompt in prompts:
         pool, vector = bench.pool(searched, prompt), model.embed_query(prompt)
         level = nearest_routine(vector, routine, model.background(vector))
-        passes = may_be_pushed(pool, level) & (relevance(pool) >= LEAST_PUSHED)
+        passes = may_be_pushed(pool, relevance(pool), level)
         yield {collection.sources[seq - 1] for seq in pool.facts["seq"][passes]}
 
 

@@ -1,14 +1,10 @@
-"""Recall's time and memory at a million memories, and what long jobs do to a `remember`."""
+"""Recall's time and memory at a million memories."""
 
 import json
 import os
 import random
-import re
-import shutil
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -16,18 +12,16 @@ import numpy as np
 
 from . import large_store
 from .harness import (
-    MODEL,
     RIFFLE,
     Figure,
     Report,
-    Scratch,
     Table,
     family,
     main,
     median_seconds,
+    peak_mb,
     percentile,
     resident_mb,
-    scratch,
 )
 from .recall_inputs import PlainBM25, conversations
 from .search_bench import CachedModel
@@ -35,23 +29,6 @@ from .search_bench import CachedModel
 QUESTIONS, PLAIN_QUESTIONS = 200, 20
 PROJECT = "project-7"
 IDLE_SECONDS = 2
-
-
-@contextmanager
-def store_of(size, talks, model, cache):
-    """A stopped service with `size` memories and its index. In `cache` it is built only once."""
-    with scratch(model__name=MODEL) as place:
-        if cache:
-            place = Scratch(cache / f"store-{size}", {"model__name": MODEL})
-        try:
-            if not os.path.exists(place.client.home.database):
-                large_store.fill(place, talks, model, size)
-            place.start()
-            place.client.status(wait=True)
-            place.stop()
-            yield place
-        finally:
-            place.stop()
 
 
 def timed(search, questions, pids=(), before=lambda: None):
@@ -110,68 +87,6 @@ def baselines(talks, model, size, questions):
     return found
 
 
-def run_beside(place, *arguments):
-    """Run a command. The longest wait of a `remember` meanwhile, and the command's peak MB."""
-    job = subprocess.Popen([RIFFLE, *map(str, arguments)], env=place.env, stdout=subprocess.DEVNULL)
-    peak = 0
-
-    def is_running():
-        nonlocal peak
-        peak = max(peak, peak_mb(job.pid))
-        return job.poll() is None
-
-    wait = longest_wait(place, is_running)
-    assert job.returncode == 0
-    return wait, peak
-
-
-def longest_wait(place, goes_on):
-    longest = 0
-    while goes_on():
-        began = time.perf_counter()
-        place.client.remember(f"Ticket {os.urandom(4).hex()}", project="waiting")
-        longest = max(longest, time.perf_counter() - began)
-        time.sleep(0.3)
-    return longest
-
-
-def during_a_backup(place):
-    """The service makes the day's backup two minutes after it starts."""
-    folder = Path(place.client.home.backups)
-    deadline = time.monotonic() + 900
-    return longest_wait(place, lambda: time.monotonic() < deadline and not any(folder.glob("*.db")))
-
-
-def peak_mb(pid):
-    """The most that the process has had resident, mapped files included."""
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1000 if found else 0
-
-
-def export_of(talks, size, path):
-    """Another machine's memories, all of one project."""
-    with scratch(model__name="none") as place:
-        place.start()
-        turns = islice(large_store.copies(talks), size)
-        place.client.inject(turn | {"project": "imported"} for _, turn in turns)
-        place.riffle("export", path)
-    return path
-
-
-def long_jobs(place, talks, size):
-    shutil.rmtree(place.client.home.backups)
-    pid = place.start()
-    waits = {"a backup": during_a_backup(place)}
-    place.client.recall("a query over everything")
-    peaks = [run_beside(place, *how)[1] for how in (["list", "--limit", 0, "--json"], ["export"])]
-    with scratch() as other:
-        export = export_of(talks, size // 20, other.folder / "export.jsonl")
-        waits["`import`"], _ = run_beside(place, "import", export)
-    doomed = place.client.remember("The old password is in the blue folder", project=PROJECT)
-    waits["`forget`"], _ = run_beside(place, "forget", doomed["memory"])
-    return waits, sum(map(peak_mb, family(pid))), max(peaks)
-
-
 def idle_mb(place, question):
     place.env["RIFFLE_MODEL__IDLE_SECONDS"] = str(IDLE_SECONDS)
     pid = place.start()
@@ -197,9 +112,9 @@ def measure(options):
     questions = [question for talk in talks for question, _ in talk.questions]
     questions = random.Random(0).sample(questions, QUESTIONS)
     size = 20_000 if options.quick else 1_000_000
-    with store_of(10_000, talks, model, options.cache) as place:
+    with large_store.store_of(10_000, talks, model, options.cache) as place:
         command, python = whole_command(place, questions[0])
-    with store_of(size, talks, model, options.cache) as place:
+    with large_store.store_of(size, talks, model, options.cache) as place:
         place.start()
         place.client.remember("Always indent with tabs", global_=True, rule=True)
         place.stop()
@@ -209,7 +124,6 @@ def measure(options):
         searching = sum(map(peak_mb, family(pid)))
         place.stop()
         idle = idle_mb(place, questions[0])
-        waits, working, commands = long_jobs(place, talks, size)
         home = Path(place.client.home.root)
         index = sum(file.stat().st_size for file in home.glob("index/*")) / 1e6
     times |= baselines(talks, model, size, questions[:PLAIN_QUESTIONS])
@@ -227,8 +141,8 @@ def measure(options):
         LoCoMo's questions are timed at the client, the query's embedding included. The baselines
         get {PLAIN_QUESTIONS} of them, in the benchmark's RAM: the words joined by OR and ranked
         by BM25, and float32 cosines with the query already embedded. Memory is the peak resident
-        size of the service and the model's process together, mapped files included. The import adds
-        {size // 20:,} memories. The index's files take {index:.0f} MB. The machine's load average
+        size of the service and the model's process together, mapped files included.
+        The index's files take {index:.0f} MB. The machine's load average
         was {os.getloadavg()[2]:.0f}.""",
         [
             Figure(
@@ -243,20 +157,7 @@ def measure(options):
                 "The same, just after a write", "The same, just after a write", 30, "one project"
             ),
             query("A query over everything, p95", "Everything", 100, "everything"),
-            *(
-                Figure(f"Longest wait of a `remember` during {job}", wait, "s", at_most=0.5)
-                for job, wait in waits.items()
-            ),
             Figure("Peak memory while searching", searching, "MB", at_most=500),
-            Figure(
-                "The same, during those jobs, `list --limit 0` and `export`",
-                working,
-                "MB",
-                at_most=500,
-            ),
-            Figure(
-                "Peak memory of `list --limit 0` or `export` itself", commands, "MB", at_most=500
-            ),
             Figure("Memory after a quiet spell", idle, "MB"),
             Figure(
                 "`riffle recall` as a whole process, at 10,000 memories",

@@ -45,7 +45,7 @@ class Ranking:
         eligible = self._relevance >= min(self._least, FLOOR)
         most = SHORTLIST + limit_of(request)
         if request.is_unasked:
-            eligible &= may_be_pushed(pool, routine)
+            eligible &= may_be_pushed(pool, self._relevance, routine)
         elif not eligible.any():
             eligible, most = ~eligible, NEAREST * SCORED
         best = best_of(np.where(eligible, self._points, -np.inf), most)

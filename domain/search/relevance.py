@@ -5,7 +5,7 @@ import numpy as np
 from .english import ASKS
 from .matching import rarest
 from .partition import KINDS
-from .pool import Numbers, Pool
+from .pool import Flags, Numbers, Pool
 from .stages import Signals, weighed
 from .weights import BY_WORDS_ALONE, WITH_VECTOR
 
@@ -19,6 +19,9 @@ MOST_WORDS = 3
 # A word that no memory holds says less in a store smaller than this, which lacks most words.
 FULL_VOCABULARY = 1000
 _EVERY_WORD_ODDS = 0.5
+_PASSAGE_TERMS = 80
+_SCATTERED = 0.2
+_MOST_REWORDED = 0.35  # so that synonyms alone make no hit
 _TEMPER = 2
 
 
@@ -27,11 +30,20 @@ def relevance(pool: Pool) -> Numbers:
     signs = evidence(pool)
     with_vector, by_words = weighed(signs, WITH_VECTOR), weighed(signs, BY_WORDS_ALONE)
     odds = np.where(np.isnan(pool.closeness), by_words, with_vector)
-    # Holding every word that was typed is relevant, whatever the model makes of it.
-    odds = np.where(pool.has_every_word, np.maximum(odds, _EVERY_WORD_ODDS), odds)
+    odds = np.where(is_literal_match(pool), np.maximum(odds, _EVERY_WORD_ODDS), odds)
     # Tempered far from the floor, or every good hit would score 1.00.
     tempered = np.sign(odds) * _TEMPER * np.log1p(np.abs(odds) / _TEMPER)
     return np.asarray(1 / (1 + np.exp(-tempered)), np.float32)
+
+
+def is_literal_match(pool: Pool) -> Flags:
+    """Holding every word that was typed is relevant, whatever the model makes of it.
+
+    But a long text may hold several words far apart, and then no passage of it is close.
+    """
+    words = sum(not term.part_of for term in pool.query.terms)
+    is_long = pool.facts["length"] > _PASSAGE_TERMS
+    return pool.has_every_word & ~((words > 2) & is_long & (pool.closeness < _SCATTERED))
 
 
 def evidence(pool: Pool) -> Signals:
@@ -56,7 +68,7 @@ def evidence(pool: Pool) -> Signals:
         "words": pool.word_share,
         "rare words": np.minimum(words.sum(axis=0), MOST_WORDS),
         "identifier": identifiers.max(axis=0, initial=0),
-        "reworded": pool.reworded,
+        "reworded": np.minimum(pool.reworded, _MOST_REWORDED),
         "unknown words": ones * unknown,
         "missed words": ones * unknown * fullness,
         "turn": pool.is_turn,

@@ -57,6 +57,7 @@ ROUTINE_PROMPTS = (
     "change the style and layout of the page",
 )
 LEAST_PUSHED = 0.6  # above the floor of a search that somebody asked for
+_LEAST_FOUND = 0.65
 # Without a vector, a passage needs words that are worth this many of the rarest.
 _TELLING_WORDS = 1.5
 _ROUTINE_TERMS = frozenset(spaced_terms(" ".join(ROUTINE_PROMPTS)).split())
@@ -68,7 +69,7 @@ def nearest_routine(query: Numbers, routine: Numbers, background: float) -> floa
     return float(closeness(routine @ query, background).max())
 
 
-def may_be_pushed(pool: Pool, routine: float) -> Flags:
+def may_be_pushed(pool: Pool, relevance: Numbers, routine: float) -> Flags:
     """What was merely found in files must be closer to the prompt than any routine prompt is.
 
     What someone said or approved only needs more to go by than some routine words.
@@ -80,4 +81,4 @@ def may_be_pushed(pool: Pool, routine: float) -> Flags:
     )
     is_found = np.isin(pool.facts["kind"], _FOUND_KINDS)
     has_more = (words > 0) | pool.has_every_word | ~np.isnan(pool.closeness)
-    return np.where(is_found, is_closer & (words > 0), has_more)
+    return np.where(is_found, is_closer & (words > 0) & (relevance >= _LEAST_FOUND), has_more)
