@@ -38,11 +38,13 @@ BENCHMARKS = [
     "page",
     "redaction",
     "forgetting",
+    "sync",
+    "recall_team",
     "chaos",
     "soak",
     "refusals",
 ]
-NEED_REPOSITORIES = {"recall_notes", "first_import"}
+NEED_REPOSITORIES = {"sync", "recall_team", "recall_notes", "first_import"}
 NEED_DATA = {"large_jobs", "recall_notes", "recall_locomo", "recall_scale", "rules", "recurrence"}
 
 INTRODUCTION = """\
@@ -63,6 +65,8 @@ are not part of Riffle:
 `REPOSITORIES=FOLDER` gives the search benchmarks their notes, commits and sessions. It holds a full
 clone of each of these as `OWNER+NAME/repo`: jwworth/til, thoughtbot/til, simonw/til,
 charliegerard/dev-notes, encode/httpx, entireio/cli, FSM1/cipher-box and rommeld/leeson.
+The two benchmarks of sync also need those that `benchmarks/team_inputs.py` lists, and a PostgreSQL
+with pgvector on the `PATH`.
 
 Measured on {machine}.
 """
