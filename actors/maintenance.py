@@ -3,7 +3,7 @@
 from ..adapters.runtime import Worker, background, now
 from ..base.errors import RiffleError
 from ..messages.channels import Inbox, Outbox
-from ..messages.maintenance import Expire
+from ..messages.maintenance import Expire, ExpireRows
 from ..messages.ports import Ports
 from ..messages.supervision import CatchUp, Insight, InsightCleared, InsightUpdate, Tick
 from ..storage.backups import back_up_daily
@@ -14,7 +14,7 @@ _FIRST_SECONDS = 120
 
 
 class MaintenancePorts(Ports, frozen=True):
-    memory: Outbox[Expire | InsightUpdate]
+    memory: Outbox[Expire | ExpireRows | InsightUpdate]
 
 
 async def maintenance(inbox: Inbox[CatchUp | Tick], ports: MaintenancePorts) -> None:
@@ -33,6 +33,9 @@ async def maintenance(inbox: Inbox[CatchUp | Tick], ports: MaintenancePorts) -> 
         tasks.start_soon(inbox.tick_every, _EVERY_SECONDS, _FIRST_SECONDS)
         async for mail in inbox:
             if isinstance(mail, Tick):
+                first: int | None = 0
+                while first is not None:
+                    first = await ports.memory.ask(ExpireRows(first))
                 await ports.memory.ask(Expire())
                 await ports.memory.send(await back_up())
             else:

@@ -1,47 +1,52 @@
 """How long a `remember` waits while a large store is backed up, or something in it is forgotten."""
 
-import itertools
-import json
 import mmap
-import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from riffle.messages.memories import Draft
+import numpy as np
+
 from riffle.storage.backups import backups_of
 from riffle.storage.sqlite.database import open_for_writing
-from riffle.storage.sqlite.store import Store
 
 from .harness import Figure, Report, main, scratch
 from .kills import word
 
 AT_ONCE = 10_000
 PHRASES = ("quixoticzebra", "marigoldquokka")
+COLUMNS = "id, event, session, text, kind, source, created_at, importance, confidence"
+TURN = ("turn", "import", 0, 20, 0.6)
+# The words need no stemming, so SQL alone makes the rest, several times faster than Riffle would.
+DERIVED = (
+    "INSERT INTO keywords (rowid, terms, length, traits) SELECT seq, text, 20, 0 FROM memories",
+    "INSERT INTO journal (memory) SELECT seq FROM memories",
+    "UPDATE totals SET memories = (SELECT count(*) FROM memories)",
+    """INSERT INTO events (id, session, type, verdict, at, received_at, memory, payload)
+       SELECT event, session, kind, 'stored', 0, strftime('%s'), id, json_object('text', text)
+       FROM memories""",
+)
 
 
 def fill(path, size):
     """Turns of 20 words, each with its event. Returns the id of one that has the first phrase."""
-    dice, words = random.Random(0), [word(number)[2:] for number in range(50_000)]
-    weights = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
-    with closing(Store(database := open_for_writing(path))) as store:
-        for first in range(0, size, AT_ONCE):
-            with store.transaction(durable=False):
-                events = []
-                for number in range(first, first + AT_ONCE):
-                    text = " ".join(dice.choices(words, cum_weights=weights, k=20))
-                    if 0 <= (place := number - size // 2) < len(PHRASES):
-                        text += f" {PHRASES[place]}"
-                    fields = {"event": f"e{number}", "session": f"s{number // 50}", "text": text}
-                    draft = Draft(
-                        kind="turn", source="import", created_at=0, importance=20, **fields
-                    )
-                    row = (store.memories.add(draft), json.dumps({"text": text}), time.time())
-                    events.append((draft.event, draft.session, "turn", "stored", 0, *row))
-                columns = "id, session, type, verdict, at, memory, payload, received_at"
-                database.insert(f"INSERT INTO events ({columns})", events)
-                store.memories.added.clear()
+    dice, words = np.random.default_rng(0), np.array([word(n)[2:] for n in range(50_000)], object)
+    weights = 1 / np.arange(1, len(words) + 1)
+    with closing(open_for_writing(path)) as database:
+        database.execute("PRAGMA cache_size = -300000")
+        with database.transaction(durable=False):
+            for first in range(0, size, AT_ONCE):
+                chosen = dice.choice(words, (AT_ONCE, 20), p=weights / weights.sum())
+                if first == size // 2:
+                    chosen[: len(PHRASES), 0] = PHRASES
+                rows = [
+                    (dice.bytes(6).hex(), f"e{n}", f"s{n // 50}", " ".join(said), *TURN)
+                    for n, said in enumerate(chosen.tolist(), first)
+                ]
+                database.insert(f"INSERT INTO memories ({COLUMNS})", rows)
+            for statement in DERIVED:
+                database.execute(statement)
         return database.value("SELECT memory FROM events WHERE id = ?", f"e{size // 2}")
 
 
@@ -75,6 +80,7 @@ def measure(options):
         memory = fill(home.database, size)
         megabytes = Path(home.database).stat().st_size / 1e6
         riffle.start()
+        client.remember("The service has opened its store", global_=True)
 
         def wait_for_backup():  # the first is made two minutes after the start
             while not backups_of(home):

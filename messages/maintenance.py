@@ -3,8 +3,18 @@
 from .requests import StoreRequest
 
 
+class ExpireRows(StoreRequest[int | None], frozen=True):
+    """Expire some events, steps and changes, from seq `first` on. Gives the next seq, or None.
+
+    These tables are too large to go through in one transaction, which every write would wait for.
+    """
+
+    is_durable = False
+    first: int
+
+
 class Expire(StoreRequest[None], frozen=True):
-    """Delete whatever is past its retention."""
+    """Delete whatever else is past its retention."""
 
 
 class Import(StoreRequest[dict[str, int] | None], frozen=True, tag="import"):

@@ -62,13 +62,15 @@ class Events:
             (memory, role, event),
         )
 
-    def expire(self, before: float) -> None:
+    def expire(self, before: float, seqs: tuple[int, int]) -> None:
         """Drop old events that are in no chain. Stored and counted ones leave their ids behind."""
-        old = "received_at < ? AND payload IS NOT NULL AND id NOT IN (SELECT event FROM chains)"
-        self._db.execute(
-            f"DELETE FROM events WHERE {old} AND verdict NOT IN ('stored', 'counted')", (before,)
-        )
-        self._db.execute(f"UPDATE events SET payload = NULL, receipt = NULL WHERE {old}", (before,))
+        old = """seq BETWEEN ? AND ? AND received_at < ? AND payload IS NOT NULL
+                 AND id NOT IN (SELECT event FROM chains)"""
+        for change in (
+            f"DELETE FROM events WHERE {old} AND verdict NOT IN ('stored', 'counted')",
+            f"UPDATE events SET payload = NULL, receipt = NULL WHERE {old}",
+        ):
+            self._db.execute(change, (*seqs, before))
 
     def chain(self, memory: str) -> list[dict[str, Any]]:
         """Intent, action, outcome, then the fix."""

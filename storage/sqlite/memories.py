@@ -231,12 +231,14 @@ class Memories:
             SELECT 1 FROM rules WHERE memory = id AND origin = 'prompt' AND state = 'active')"""
         return bool(self._db.value(f"SELECT {personal} FROM memories WHERE id = ?", memory))
 
-    def stale_changes(self, before: float, below: int) -> list[str]:
+    def stale_changes(self, before: float, below: int, seqs: tuple[int, int]) -> list[str]:
         """Old `change` memories of little importance, which no person has had a hand in."""
         return self._db.column(
-            """SELECT id FROM memories WHERE kind = 'change' AND created_at < ? AND importance < ?
+            """SELECT id FROM memories NOT INDEXED WHERE seq BETWEEN ? AND ?
+                 AND kind = 'change' AND created_at < ? AND importance < ?
                  AND NOT approved AND id NOT IN (SELECT source FROM relations)
                  AND id NOT IN (SELECT target FROM relations)""",
+            *seqs,
             before,
             below,
         )

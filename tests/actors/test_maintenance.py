@@ -48,7 +48,10 @@ async def test_a_scrubbed_backup_is_still_a_way_back(riffle_home, autojump_clock
         assert [hit["id"] for hit in (await service.recall("statement"))["hits"]] == [kept]
 
 
-async def test_old_events_go_but_what_was_stored_stays_stored(riffle_home, autojump_clock):
+async def test_old_events_go_but_what_was_stored_stays_stored(
+    riffle_home, autojump_clock, monkeypatch
+):
+    monkeypatch.setattr("riffle.storage.sqlite.retention._ROWS_A_STEP", 1)
     said = {"type": "statement", "id": "said", "text": "Tabs are for makefiles"}
     async with open_service(
         riffle_home, {"retention": {"event_days": 3, "daily_backups": 2}}

@@ -260,11 +260,11 @@ class Sessions:
         found: ToolStarted | ToolFinished | None = _CALL.decode(payload) if payload else None
         return found
 
-    def expire(self, before: float) -> None:
+    def expire(self, before: float, seqs: tuple[int, int]) -> None:
         self._db.execute(
-            """DELETE FROM steps WHERE NOT EXISTS (
+            """DELETE FROM steps WHERE seq BETWEEN ? AND ? AND NOT EXISTS (
                    SELECT 1 FROM events WHERE id = steps.event AND received_at >= ?)""",
-            (before,),
+            (*seqs, before),
         )
 
     def _rows(self, clause: str, *parameters: object) -> list[StepRow]:
