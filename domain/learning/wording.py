@@ -25,6 +25,7 @@ _PADDING = [
         (r"^(?:E +|remote: |\w+ ERROR |npm (?:ERR!|error) |\[ERROR\] |ERR_\w+\s+)", ""),
         (r"^(?:[\w-]+: )?(?:error|fatal):? +(?:\*\*\* )?|^\S+: \*\*\* |^\w+NotFoundError: ", ""),
         (r"\s*\(?(?:see )?https?://\S+| +Stop\.$| followed by: .*", ""),
+        (r"^thread '.*?' (?:\(\d+\) )?panicked at \S+: (?:called \S+ on an? \S+ value: )?", ""),
         (r"^(usage: \S+(?: [a-z]+)?) .*", r"\1"),
         (r"^Permission to use .*", "the host's permission settings deny it"),
         (r"^Hook \S+ denied this tool", "a hook denies it"),

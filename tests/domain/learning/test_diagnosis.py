@@ -230,6 +230,12 @@ def test_a_wrong_import_or_a_remark_in_a_log_is_not_about_the_environment(comman
         ),
         (
             "Bash",
+            "cargo run",
+            "thread 'main' (71) panicked at src/main.rs:4:5:\nSHOP_KEY is not set",
+            "`cargo run` fails: SHOP_KEY is not set",
+        ),
+        (
+            "Bash",
             "git merge main",
             "Hook PreToolUse:Bash denied this tool",
             "`git merge main` fails: a hook denies it",
