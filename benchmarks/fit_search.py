@@ -26,6 +26,7 @@ TABLES = ("SECTION", "SHORT", "TURN")
 KEPT = 80  # candidates of each question
 SMALL_STORE = 20
 QUOTES = 12
+MOST_EVIDENCE = 4
 STORES = {
     "small": "The answer among 20 memories",
     "own": "Their own collection",
@@ -37,6 +38,7 @@ ASKED = ("question", "unanswerable")
 FALSE_HITS = {("base",): 0.05, ("section", "commit", "turn"): 0.15}
 # Only conversations have questions that name a time, so written text takes the turns' weight.
 FROM_TURNS = ("period",)
+NOT_FOR_TURNS = ("words",)  # it finds the first of the evidence sooner, and less of the rest
 # These may count against a memory. No other signal may, whatever the questions' author avoided.
 ANY_SIGN = {"base", "crowd", "unknown words", "missed words", "turn", "section", "commit"}
 # A vector can show a paraphrase to be one, so there a small store is excused its unknown words.
@@ -225,11 +227,25 @@ def fit_relevance(cases, ranking, table):
     return floor
 
 
+def each_needed(case):
+    """LoCoMo wants all of a question's evidence found, so each turn of it is a case by itself."""
+    if not case.collection.startswith("LoCoMo"):
+        yield case
+        return
+    for right in np.flatnonzero(case.is_right)[:MOST_EVIDENCE]:
+        kept = ~case.is_right
+        kept[right] = True
+        signals = {name: values[kept] for name, values in case.signals.items()}
+        yield case._replace(signals=signals, is_right=case.is_right[kept])
+
+
 def fit(cases, turn=None):
     def of(table):
         return [case for case in cases if TABLES[case.tables[0]] == table]
 
-    turn = turn or fit_ranking(of("TURN"))
+    turn = turn or fit_ranking(
+        [one for case in of("TURN") for one in each_needed(case)], NOT_FOR_TURNS
+    )
     ranking = {table: fit_ranking(of(table), FROM_TURNS) for table in TABLES[:2]}
     ranking = {table: own | {n: turn[n] for n in FROM_TURNS} for table, own in ranking.items()}
     ranking["TURN"] = turn

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from statistics import fmean
 
-from riffle.adapters.model.onnx import load
 from riffle.domain.search.stages import STAGES
 
 from .harness import MODEL, Figure, Plot, Report, Table, main, scratch
 from .recall_inputs import PlainBM25, PlainVectors, conversations
+from .search_bench import CachedModel
 
 # Two stages play no part here: every question names its project, and every memory is a turn.
 ADDED_IN_TURN = [*(stage for stage in STAGES if stage not in ("jargon", "project")), "variety"]
@@ -49,7 +49,7 @@ def searches(client, talk, outcomes, model):
 
 def measure(options):
     talks = conversations(options)[: 1 if options.quick else None]
-    model, results = load(MODEL), defaultdict(dict)
+    model, results = CachedModel(options.cache), defaultdict(dict)
     with scratch(model__name=MODEL) as place:
         place.start()
         stored = [place.client.inject(talk.turns) for talk in talks]

@@ -17,6 +17,7 @@ Signals = dict[str, Numbers | Flags]
 
 _TABLES = (SECTION, SHORT, TURN)
 _SECTION, _SHORT, _TURN = range(3)
+_SENSE_OF_A_WORD = 0.04  # for each unit of BM25, in finding the best of a thread
 USUAL_TURN = 40  # terms
 # A memory whose vector has yet to come is taken to be this close if it holds every word.
 GUESSED_CLOSENESS = 0.6
@@ -56,7 +57,7 @@ def context(pool: Pool) -> Signals:
     words, sense = pool.strength, _or_guessed(pool.closeness, pool)
     words_near = np.max([pool.beside(words, step) for step in STEPS], axis=0)
     sense_near = np.max([pool.beside(sense, step) for step in STEPS], axis=0)
-    own = sense + pool.share / 2
+    own = sense + _SENSE_OF_A_WORD * (pool.rarity @ words)
     return {
         "words near": pool.rarity @ np.maximum(words_near - words, 0),
         "words asked": answers * (pool.rarity @ np.maximum(pool.beside(words, -1) - words, 0)),
