@@ -20,6 +20,8 @@ from .plots import draw
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "benchmarks.md"
 BENCHMARKS = [
+    "sessions",
+    "long_session",
     "ingest",
     "watching",
     "memory_quality",
@@ -44,8 +46,16 @@ BENCHMARKS = [
     "soak",
     "refusals",
 ]
-NEED_REPOSITORIES = {"sync", "recall_team", "recall_notes", "first_import"}
-NEED_DATA = {"large_jobs", "recall_notes", "recall_locomo", "recall_scale", "rules", "recurrence"}
+NEED_REPOSITORIES = {"sessions", "sync", "recall_team", "recall_notes", "first_import"}
+NEED_DATA = {
+    "sessions",
+    "large_jobs",
+    "recall_notes",
+    "recall_locomo",
+    "recall_scale",
+    "rules",
+    "recurrence",
+}
 
 INTRODUCTION = """\
 # Benchmarks
@@ -66,7 +76,8 @@ are not part of Riffle:
 clone of each of these as `OWNER+NAME/repo`: jwworth/til, thoughtbot/til, simonw/til,
 charliegerard/dev-notes, encode/httpx, entireio/cli, FSM1/cipher-box and rommeld/leeson.
 The two benchmarks of sync also need those that `benchmarks/team_inputs.py` lists, and a PostgreSQL
-with pgvector on the `PATH`.
+with pgvector on the `PATH`. The replay of real sessions needs those of its table, and their labels
+in the data folder, in the form that `benchmarks/sessions/corpus.py` describes.
 
 Measured on {machine}.
 """

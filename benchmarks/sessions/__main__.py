@@ -52,12 +52,16 @@ def measure(options):
         gets an empty store. Its earlier half is imported, and its later half goes through the hooks
         in order, while the transcript grows. The weights are fitted on the other repositories. That
         still flatters, because the patterns that read errors were written with those sessions in
-        view. The held-out ones were labelled only after the rules were fixed, and before they
-        were replayed. A memory counts once a session. A repeat is forewarned if a line about its
-        lesson, with one of the lesson's key words, came before the call; one lesson counts at most
-        five times. Repeats are few, so that figure is rough. Tokens are characters over four. Work
-        trees are empty, so no note is pushed at a prompt. The baseline opens each session with the
-        ten errors that the most earlier sessions met.
+        view. The held-out ones were labelled after the rules were written, by the model that wrote
+        them, before any replay. Their first replay gave 89% and 79%; one message of the host's that
+        they showed has since been added to the patterns. A memory counts once a session. A repeat
+        is forewarned if a line about its lesson, with one of the lesson's key words, came before
+        the call; one lesson counts at most five times. Repeats are few, so that figure is rough.
+        Tokens are characters over four. Search is by keywords only, and work trees are empty, so no
+        note is pushed at a prompt. The baseline opens each session with the ten errors that the
+        most earlier sessions met. Apart from the replay, a model read a random 100 of these
+        repositories' 118 distinct fixes of lessons, each beside its calls, and found 85 to be the
+        real one.
     """
     headings = ["Repository", "Live sessions", "Lessons", "Forewarned", "Prompts", "Median tokens"]
     return Report(
