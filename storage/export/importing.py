@@ -18,7 +18,7 @@ from .tables import RowImporter
 Steps = Generator[None, None, dict[str, int]]
 """It yields wherever its transaction may be committed, and returns the new rows by kind."""
 
-_STEP_SECONDS = 0.06
+_STEP_SECONDS = 0.03  # a `remember` may wait behind two or three
 _INDEXED_AT_ONCE = 128
 
 
