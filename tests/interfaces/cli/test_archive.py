@@ -149,20 +149,56 @@ def test_restore_goes_back_and_keeps_what_it_replaces(riffle):
     assert [memory["text"] for memory in client.list()["memories"]] == ["Before the backup"]
 
 
-@pytest.mark.parametrize("form", ["home", "export"])
-def test_a_store_of_version_1_opens_whole(riffle, riffle_home, form):
-    """The fixture is what version 1 wrote. It is never to be made again or edited."""
+def opened(riffle, riffle_home, fixture, form):
+    """A fixture is what a release wrote. It is never to be made again or edited."""
+    expected = (fixture / "expected.json").read_text()
     if form == "home":
-        shutil.copytree(FIXTURE / "home", riffle_home)
+        shutil.copytree(fixture / "home", riffle_home)
         riffle("doctor", "--mend")  # git keeps no modes
     else:
-        riffle.json("import", FIXTURE / "export.jsonl")
-    client, expected = Client(), json.loads((FIXTURE / "expected.json").read_text())
+        riffle.json("import", fixture / "export.jsonl")
+        # Until a clone of it appears here, a project goes by its name.
+        expected = expected.replace('"project": "/home/example/shop"', '"project": "shop"')
+    return Client(), json.loads(expected)
+
+
+def assert_whole(found, expected):
+    """Later releases may add items and fields."""
+    by_id = {item["id"]: item for item in found}
+    for was in expected:
+        assert {field: by_id[was["id"]][field] for field in was} == was
+
+
+@pytest.mark.parametrize("form", ["home", "export"])
+def test_a_store_of_version_1_opens_whole(riffle, riffle_home, form):
+    client, expected = opened(riffle, riffle_home, FIXTURE, form)
     found = everything(client)
 
-    for memory, was in zip(found["memories"], expected["memories"], strict=True):
-        assert {field: memory[field] for field in was} == was
+    assert len(found["memories"]) == len(expected["memories"])
+    assert_whole(found["memories"], expected["memories"])
     assert expected["brain"].items() <= found["brain"].items()
     assert [entry["pattern"] for entry in found["exclusions"]] == ["*.bak"]
     assert client.recall("replica lags")["hits"][0]["kind"] == "note"
+    assert riffle.json("doctor")["ok"]
+
+
+@pytest.mark.parametrize("form", ["home", "export"])
+def test_a_store_of_version_2_opens_whole(riffle, riffle_home, form):
+    client, expected = opened(riffle, riffle_home, FIXTURE.with_name("version-2"), form)
+    found = everything(client)
+    if form == "export":
+        [readme] = [memory for memory in expected["memories"] if memory["kind"] == "document"]
+        readme["path"] = "README.md"
+        for project in expected["projects"]:
+            project["paths"] = []
+
+    assert_whole(found["memories"], expected["memories"])
+    assert_whole(riffle.json("rules", "--all")["rules"], expected["rules"])
+    assert_whole(riffle.json("projects")["projects"], expected["projects"])
+    assert expected["brain"].items() <= found["brain"].items()
+    assert [entry["pattern"] for entry in found["exclusions"]] == ["*.bak"]
+    assert client.recall("replica lags")["hits"][0]["kind"] == "note"
+    known = {memory["id"] for memory in expected["memories"]}
+    spooled = [memory["text"] for memory in found["memories"] if memory["id"] not in known]
+    assert spooled == (["Use ruff instead of flake8"] if form == "home" else [])
     assert riffle.json("doctor")["ok"]
