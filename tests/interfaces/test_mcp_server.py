@@ -127,10 +127,10 @@ async def test_the_relay_holds_what_the_sdk_answers():
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
-async def test_the_tools_are_listed_without_the_service(agent, riffle_home, mode):
+async def test_the_tools_are_listed_without_the_service(agent, riffle, mode):
     async with agent(mode=mode) as client:
         assert "brain_recall" in [tool.name for tool in (await client.list_tools()).tools]
-    assert not riffle_home.exists()
+    assert riffle("logs").stdout == ""  # no service has run
 
 
 def test_the_relay_never_loads_the_sdk():

@@ -145,6 +145,8 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+addEventListener("drawn", () => waiting?.element.classList.add("pressed"));
+
 addEventListener("pointerdown", () => {
   finishWait();
   endText();

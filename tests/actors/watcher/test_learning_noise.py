@@ -40,14 +40,15 @@ def yaml(riffle_home):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it asks the kernel for its watches")
 @pytest.mark.usefixtures("every_backend")
-async def test_an_unknown_noisy_application_is_dropped_at_once(watched, config):
+async def test_an_unknown_noisy_application_is_dropped_at_once(watched, config, backend):
     watched.write(config / "NewApp/state/first.json")
     async with watched(config) as service:
         for number in range(50):
             watched.write(config / f"NewApp/state/{number}.json")
-        assert not await watched.holds_watch_on(config / "NewApp")
-        assert not await watched.holds_watch_on(config / "NewApp/state")
-        seen = (await service.status())["events"]["seen"]
+        seen = (await service.status(wait=True))["events"]["seen"]
+        if backend != "recursive":  # which keeps its one watch on the root, and drops the events
+            assert not await watched.holds_watch_on(config / "NewApp")
+            assert not await watched.holds_watch_on(config / "NewApp/state")
         watched.write(config / "NewApp/state/later.json")
         assert (await service.status(wait=True))["events"]["seen"] == seen == 50
 

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from riffle.base import atomic as durable
+from riffle.base import atomic, syncing
 from riffle.base.errors import BadInput
 from riffle.domain.text import frontmatter
 from riffle.storage.brain import moves
@@ -171,7 +171,8 @@ def test_a_failure_at_any_step_leaves_each_note_in_one_place(
         before = files(queue)
         with monkeypatch.context() as patch:
             patch.setattr(moves, "os", disk := FailingDisk(nth, error, lasting))
-            patch.setattr(durable, "os", disk)
+            patch.setattr(atomic, "os", disk)
+            patch.setattr(syncing, "os", disk)
             try:
                 getattr(queue, verb)(list(notes), *([] if verb == "undo" else [AT]))
             except type(error):
