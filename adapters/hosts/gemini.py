@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from ...domain.text.shape import CONTEXT_TAG
 from ...messages.events import AgentEvent
 from .event_factory import digest
 from .fields import Fields, Unreadable, parse
@@ -37,6 +38,7 @@ _SUMMARY_OR_RESUME = re.compile(
     % re.escape(AFTER_SUMMARY.encode()),
     re.MULTILINE,
 )
+_BRIEFING = f'"content":[{{"text":"<hook_context>&lt;{CONTEXT_TAG}'.encode()
 
 
 def config_folder() -> Path:
@@ -126,9 +128,11 @@ def _compression(hook: HookInvocation) -> list[AgentEvent]:
     """The last compression since the session started or resumed, always under the same id.
 
     `PreCompress` cannot tell: it fires before every request, whether or not anything is compressed.
+    The newest messages are kept, and written again after the summary. If the briefing is among
+    them, the agent has lost nothing that it was told.
     """
     tail = last_bytes(hook.payload.folder("transcript_path"), _SUMMARY_TAIL_BYTES)
-    if (place := tail.rfind(AFTER_SUMMARY.encode())) >= 0:
+    if (place := tail.rfind(AFTER_SUMMARY.encode())) > tail.rfind(_BRIEFING):
         marks = _SUMMARY_OR_RESUME.findall(tail, tail.rfind(b"\n", 0, place) + 1)
         with suppress(Unreadable, IndexError):
             if at := (summary := parse(marks[-1])).time("timestamp"):

@@ -82,7 +82,9 @@ def test_a_lesson_is_learned_and_told_and_its_history_adds_nothing(agent):
         assert agent.riffle("import-transcripts")["sessions"] == 2
         assert failures(agent) == learned
         turns = agent.riffle("list", "--kind", "turn")["memories"]
-        assert {turn["text"] for turn in turns} == {f"Tidy the cart {PARENT}", "Done."}
+        work = {turn["text"] for turn in turns if turn["text"].startswith("$ ")}
+        assert any("No rule to make target" in text and "$ make test" in text for text in work)
+        assert {turn["text"] for turn in turns} - work == {f"Tidy the cart {PARENT}", "Done."}
     finally:
         agent.riffle("stop")
 
