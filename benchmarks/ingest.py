@@ -7,6 +7,8 @@ import sys
 import time
 from contextlib import closing
 
+from riffle.domain.rules.parsing import parse_rule
+
 from .harness import MODEL, RIFFLE, Figure, Report, main, median_seconds, scratch
 
 VOCABULARY = (
@@ -53,6 +55,9 @@ def measure(options):
     with scratch(model__name="none") as riffle:
         bare = f"bare SQLite: {bare_sqlite(riffle.folder / 'bare.db', texts):,.0f}/s"
         without_model = through_inject(riffle, texts)
+    plain = [text for text in texts if not parse_rule(text)]
+    with scratch(model__name="none") as riffle:
+        without_rules = through_inject(riffle, plain)
     with scratch(model__name=MODEL) as riffle:
         with_model = through_inject(riffle, texts)
     with scratch(model__name=MODEL) as riffle:
@@ -67,7 +72,8 @@ def measure(options):
     return Report(
         "Injecting and asking",
         f"""{len(texts):,} statements of 13 words go through one `riffle inject` process, timed
-        from its start to its exit, by which time each is committed. The baseline inserts the same
+        from its start to its exit, by which time each is committed. {len(texts) - len(plain):,} of
+        them read as rules, and are weighed against each other. The baseline inserts the same
         texts into a table and an FTS5 index, 256 to a commit, with the same durability. Then
         `riffle recall` is timed as a whole process over 1,000 memories, in turns with
         `python -c pass`, and the medians are compared.""",
@@ -86,11 +92,12 @@ def measure(options):
                 at_least=5000,
                 baseline=bare,
             ),
+            Figure("The same, without the rules", without_rules, "/s", at_least=5000),
             Figure(
                 "`riffle recall`, whole process",
                 recall / python,
                 "× `python -c pass`",
-                at_most=8,
+                at_most=3,
                 baseline=f"{recall * 1000:.0f} ms against {python * 1000:.0f} ms",
             ),
         ],

@@ -100,7 +100,7 @@ def stem_of(word: str) -> str:
     return _SPELLINGS.get(stem, stem)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def parse_claim(text: str) -> ParsedClaim:
     """The words of `text` that bear on its meaning."""
     clauses = list(_clauses(_normalise(text[:LONGEST_READ])))

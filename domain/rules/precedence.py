@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 from zlib import crc32
 
@@ -109,12 +110,13 @@ def matter_keys(rule: ParsedRule) -> set[int]:
     """Keys of which any two rules that `disagree` share one, so that few need be compared.
 
     They name the same tool, or differ in two stems at most. With the stems dealt by their hash
-    into three piles, one pile is then the same in both.
+    into four piles, some pair of piles is then the same in both.
     """
     stems = sorted(parse_claim(rule.text).stems)
-    piles = [(n, [stem for stem in stems if crc32(stem.encode()) % 3 == n]) for n in range(3)]
+    piles = [(n, [stem for stem in stems if crc32(stem.encode()) % 4 == n]) for n in range(4)]
     tools = [terms_of(rule.prefer), *rivals_of(rule.prefer), *choices_in(rule.avoid)]
-    return {crc32(repr(key).encode()) for key in (*piles, *filter(None, tools))}
+    keys = (*combinations(piles, 2), *filter(None, tools))
+    return {crc32(repr(key).encode()) for key in keys}
 
 
 def _rank(rule: Rule, now: float) -> tuple[bool, float]:

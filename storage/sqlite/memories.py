@@ -78,11 +78,14 @@ class Memories:
         parts = draft.importance_parts
         while True:
             memory = os.urandom(6).hex()
+            # The event may have been on its way through the pipeline while its project was merged.
             row = self._db.execute(
                 """INSERT INTO memories (id, kind, text, title, speaker, project, session, source,
                        path, position, created_at, event, importance, importance_parts, confidence,
                        fix, quote)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                   VALUES (?, ?, ?, ?, ?,
+                       coalesce((SELECT target FROM project_merges WHERE source = ?6), ?6),
+                       ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                    ON CONFLICT (id) DO NOTHING""",
                 (
                     memory,

@@ -20,14 +20,6 @@ CREATE TABLE project_merges (
     undo     TEXT
 ) WITHOUT ROWID;
 
--- An event may be on its way through the pipeline while its project is merged.
-CREATE TRIGGER memories_follow_merges AFTER INSERT ON memories
-WHEN new.project IN (SELECT source FROM project_merges)
-BEGIN
-    UPDATE memories SET project = (SELECT target FROM project_merges WHERE source = new.project)
-    WHERE seq = new.seq;
-END;
-
 -- Which files hold a document's section. The same file in three clones is one memory.
 CREATE TABLE file_sections (
     file   TEXT NOT NULL,
