@@ -40,6 +40,7 @@ AT_ONCE = 6
 _SURROUNDINGS: tuple[Cause, ...] = ("missing program", "missing module", "wrong folder")
 _BEFORE_STARTING: tuple[Cause, ...] = ("blocked", "missing program", "missing path", "shell syntax")
 _RUNS_LESS = re.compile(r"--?(?:only|skip|test|run|filter|grep|exclude|ignore|lib|bin|no-|[kpt]$)")
+_NUMBER = re.compile(r"(?<!\d)\d{1,5}(?!\d)")  # a longer one is an id
 _HIDES_ERRORS = re.compile(r"2> ?/dev/null")
 # An agent's notes to itself, and scratch files, change nothing that a command reads.
 _NO_PART_OF_THE_WORK = any_of(
@@ -259,6 +260,9 @@ def _answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> bo
     narrows = any(map(_RUNS_LESS.match, added)) or not any(word[0] == "-" for word in added)
     if purpose_of(old) == "test" and only_adds and narrows and not is_started_anew:
         return cause in _SURROUNDINGS  # passing fewer tests says nothing of the rest
+    is_advised = any(f"'{_spelt(new)}'" in line for line in failure.lines[-40:])
+    if is_advised or _changes_a_setting(old, new, failure) or _drops_the_cause(old, new, failure):
+        return True
     match cause:
         case "missing program" | "missing module" | "wrong folder":
             return is_started_anew or only_adds
@@ -284,6 +288,29 @@ def _answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> bo
     is_a_package = purpose_of(old) == "install"
     is_varied = bool(added) and resemblance(old, new) >= 0.65
     return is_started_anew or only_adds or is_a_package or is_varied
+
+
+def _changes_a_setting(old: Command, new: Command, failure: FailedCall) -> bool:
+    """Whether only one number differs, and it sets a standard, a limit, a version or a port."""
+    pairs = enumerate(zip(old.typed, new.typed, strict=False))
+    changed = [(at, was, now) for at, (was, now) in pairs if was != now]
+    if len(changed) != 1 or len(old.typed) != len(new.typed):
+        return False
+    [(at, was, now)] = changed
+    is_a_value = was[0] == "-" or "=" in was or old.typed[at - 1][:2] == "--"
+    is_a_setting = is_a_value and "/" not in was and purpose_of(old) != "look"
+    is_taken = was in failure.diagnosis.line and "in use" in failure.diagnosis.line
+    return _NUMBER.sub("#", was) == _NUMBER.sub("#", now) and (is_a_setting or is_taken)
+
+
+def _drops_the_cause(old: Command, new: Command, failure: FailedCall) -> bool:
+    """Whether it only lacks an option: one that the error names, or a formatter's `--check`."""
+    dropped = _words(old) - _words(new)
+    if len(dropped) != 1 or not _words(new) < _words(old) or not dropped <= {*old.options}:
+        return False
+    name = dropped.pop().lstrip("-").partition("=")[0]
+    is_named = len(name) > 2 and name in re.findall(r"\w[\w-]*", failure.diagnosis.line)
+    return is_named or (name == "check" and purpose_of(old) == "lint")
 
 
 def _words(command: Command) -> set[str]:

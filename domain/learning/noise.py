@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...messages.learning import Diagnosis
-from ..text.edits import deletions, swaps
+from ..text.edits import deletions, replacements, swaps
 from .output import shows_failure
 from .purposes import KNOWN_ACTIONS, KNOWN_PROGRAMS, action_of, purpose_of
 from .shell import Command
@@ -130,7 +130,7 @@ def is_mistyped(
         return False
     if any(map(_BAD_CODE.search, lines[:12])) and any(map(_misspells_a_keyword, commands)):
         return True
-    missing = {m[m.lastindex or 0] for line in lines[-8:] if (m := _NOT_INSTALLED.search(line))}
+    missing = _missing_programs(lines)
     unnamed = (
         exit_code == 127 and not missing and all("command not found" in line for line in lines)
     )
@@ -172,6 +172,9 @@ def _is_misspelt(diagnosis: Diagnosis, commands: Sequence[Command], lines: Seque
 def respells(words_now: Iterable[str], commands: Sequence[Command], lines: Sequence[str]) -> bool:
     """Whether a later command only mends the spelling of a word that the error called unknown."""
     stems = {_stem(word) for word in words_now}
+    for name in _missing_programs(lines) - KNOWN_PROGRAMS - stems:  # `got pull`, then `git pull`
+        if len(name) <= _LONGEST_WORD and not stems.isdisjoint(replacements(name)):
+            return True
     blamed = (_stem(word) for word in blamed_words(commands, lines) if not _is_well_known(word))
     return any(stem not in stems and _misspells(stem, stems) for stem in blamed)
 
@@ -202,6 +205,10 @@ def blamed_words(commands: Sequence[Command], lines: Sequence[str]) -> dict[str,
                 if _bare(word) and _bare(word) in named and not is_speaker:
                     blamed[word] = bool(not is_slip or needed or re.match(r"-\w+=", word))
     return blamed
+
+
+def _missing_programs(lines: Sequence[str]) -> set[str]:
+    return {m[m.lastindex or 0] for line in lines[-8:] if (m := _NOT_INSTALLED.search(line))}
 
 
 def _knows_its_names(command: Command) -> bool:

@@ -222,8 +222,9 @@ def _remedies(command: Command, error: str, diagnosis: Diagnosis) -> bool:
     purpose = purpose_of(command)
     if diagnosis.cause in ("blocked", "shell syntax", "unknown option", "test", "code"):
         return False
-    if purpose == "files" and command.program != "cp":
-        names = (path.rstrip("/").rpartition("/")[2].lower() for path in command.operands)
+    if purpose == "files":
+        changed = command.operands[-1:] if command.program == "cp" else command.operands
+        names = (path.rstrip("/").rpartition("/")[2].lower() for path in changed)
         return any(
             len(name) > 2 and re.search(rf"(?<!\w){re.escape(name)}\b", error) for name in names
         )

@@ -66,6 +66,53 @@ def test_an_unrelated_success_is_no_fix(command, error, unrelated):
     assert fix(command, error, unrelated) is None
 
 
+@pytest.mark.parametrize(
+    ("command", "error", "worked"),
+    [
+        ("g++ -std=c++11 a.cc", "a.cc:1:1: error: 'concept' is no type", "g++ -std=c++20 a.cc"),
+        ("pip install six==9.1", "ERROR: No matching distribution found", "pip install six==1.17"),
+        ("python app.py 8000", "OSError: Address already in use: 8000", "python app.py 8001"),
+        ("cargo fmt --check", "Diff in src/main.rs:1:", "cargo fmt"),
+        ("pytest --cov=shop", "pytest: error: unrecognized arguments: --cov=shop", "pytest"),
+        (
+            "git branch -d old",
+            "error: If you are sure, run 'git branch -D old'.",
+            "git branch -D old",
+        ),
+    ],
+)
+def test_a_changed_setting_or_a_dropped_option_is_the_fix(command, error, worked):
+    assert fix(command, error, worked) == worked
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "other"),
+    [
+        ("gh issue view 12", "GraphQL: Could not resolve to issue 12", "gh issue view 13"),
+        ("gh run view --job 7001001", "HTTP 404: Not Found", "gh run view --job 7001002"),
+        ("python app.py", "TOMLDecodeError: bad value in app.toml", "cp app.toml /tmp/saved"),
+    ],
+)
+def test_another_number_or_a_copy_taken_is_no_fix(command, error, other):
+    assert fix(command, error, other) is None
+
+
+@pytest.mark.parametrize(
+    ("missing", "worked", "is_a_typo"),
+    [("got", "git", True), ("npn", "npm", True), ("gmake", "make", False), ("npm", "pnpm", False)],
+)
+def test_a_program_is_a_typo_once_it_is_run_with_one_letter_changed(missing, worked, is_a_typo):
+    error = f"bash: {missing}: command not found"
+    steps = [step(0, f"{missing} test", error), step(1, f"{worked} test")]
+    found = latest_fix(steps, {"0": failure_of(steps[0].call, error)})
+    assert found.mends_a_typo == is_a_typo
+
+
+def test_a_copy_that_supplies_the_missing_file_is_the_fix():
+    error, copy = "FileNotFoundError: No such file: 'app.toml'", "cp sample.toml app.toml"
+    assert fix("python app.py", error, copy, "python app.py") == copy
+
+
 def test_the_edited_files_are_the_fix_when_the_same_command_then_passes():
     later = ["edit a.py", "ruff check", "edit b.py", "edit a.py", "pytest"]
     assert fix("pytest", FAILED, *later) == "edited a.py, b.py"
