@@ -121,6 +121,8 @@ def measure(options):
         Noise in wordings that the rules have not met is dropped less often than the figure says.
         A repeat is a second real run, in another checkout and at times with other options.
         Exit statuses that only answer, such as that of `grep`, count as typos.
+        The misses are mostly misspelt options and programs that could be real ones. Those are
+        kept until they are run spelt right, which these recordings never do.
     """
     labels = ["noise dropped", "failures kept", "changed repeats", "all repeats", "fixes right"]
     series = {name: values[: len(labels)] for name, values in bars.items()}

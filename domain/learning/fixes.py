@@ -13,15 +13,14 @@ from msgspec.structs import replace
 
 from ...messages.learning import Call, Cause, FixKind
 from .calls import commands_of
-from .diagnosis import blames
+from .changes import SURROUNDINGS, answers_the_error, respells_an_option, spelt, words_of
 from .lessons import WORK
 from .noise import respells
-from .purposes import COSMETIC, action_of, at_work, edited_by, installs_for, purpose_of, start_of
+from .purposes import action_of, at_work, edited_by, installs_for, purpose_of
 from .relatedness import (
     FailedCall,
     failure_of,
     remedies_in,
-    resemblance,
     retry_in,
     similarity,
     stand_in,
@@ -32,15 +31,10 @@ from .tables import any_of
 
 _MOST_FILES = 8
 _MOST_COMMANDS = 3
-_LONGEST_WORD = 100
 AT_ONCE = 6
 """Within how many calls a changed command answers an error. A later one is about other things."""
 
-# What helps with these is where, or through what, the same command is run.
-_SURROUNDINGS: tuple[Cause, ...] = ("missing program", "missing module", "wrong folder")
 _BEFORE_STARTING: tuple[Cause, ...] = ("blocked", "missing program", "missing path", "shell syntax")
-_RUNS_LESS = re.compile(r"--?(?:only|skip|test|run|filter|grep|exclude|ignore|lib|bin|no-|[kpt]$)")
-_NUMBER = re.compile(r"(?<!\d)\d{1,5}(?!\d)")  # a longer one is an id
 _HIDES_ERRORS = re.compile(r"2> ?/dev/null")
 # An agent's notes to itself, and scratch files, change nothing that a command reads.
 _NO_PART_OF_THE_WORK = any_of(
@@ -191,6 +185,8 @@ def _of_command(failure: FailedCall, edits: Sequence[Step], later: Sequence[Step
         elif other:
             mends = respells(other.typed, commands_of(failure.call), failure.lines)
             return Fix("command", _in_its_folder(other, step.call, failure), (step,), True, mends)
+        elif retry and distance <= AT_ONCE and respells_an_option(retry, failure):
+            return Fix("command", _in_its_folder(retry, step.call, failure), (step,), True, True)
         elif retry and (fix := _after_retry(failure, tried, step, retry, distance)):
             is_unproven = fix.kind == "command" and _only_seems_to_pass(step.call, retry, failure)
             if not is_unproven:
@@ -198,7 +194,7 @@ def _of_command(failure: FailedCall, edits: Sequence[Step], later: Sequence[Step
     # Without a retry to prove it, only what was done at once is taken for the remedy.
     cause = failure.diagnosis.cause
     remedies = [
-        (step, _spelt(one))
+        (step, spelt(one))
         for step in later[:AT_ONCE]
         if step in tried and cause != "code"
         for one in remedies_in(step.call, failure)
@@ -221,23 +217,23 @@ def _after_retry(
     edits = [one for one in tried if _edited(one)]
     before = list(takewhile(lambda command: command != retry, commands_of(step.call)))
     remedies = _remedies(tried, failure)
-    remedies += [(step, _spelt(one)) for one in remedies_in(step.call, failure) if one in before]
+    remedies += [(step, spelt(one)) for one in remedies_in(step.call, failure) if one in before]
     text = _in_its_folder(retry, step.call, failure)
     folders = folder_of(retry, step.call), folder_of(failure.culprit, failure.call)
-    has_moved = text != _spelt(retry) or folders[0] == failure.call.cwd != folders[1]
-    is_changed = has_moved or _words(retry) != _words(failure.culprit)
+    has_moved = text != spelt(retry) or folders[0] == failure.call.cwd != folders[1]
+    is_changed = has_moved or words_of(retry) != words_of(failure.culprit)
     if failure.diagnosis.cause in WORK and edits:
         return _described("edit", [*_as_run(edits), *remedies], step)
     if remedies:
         return _described("remedy", remedies, step)
-    if is_changed and _answers_the_error(retry, has_moved, failure):
+    if is_changed and answers_the_error(retry, has_moved, failure):
         is_named = bool(failure.diagnosis.blamed) and failure.diagnosis.is_about_the_line
         if is_named or (distance <= AT_ONCE and not edits):
             return Fix("command", text, (step,))
     if edits:
         return _described("edit", _as_run(edits), step)
     cause = failure.diagnosis.cause
-    if cause == "shell syntax" or (is_changed and cause not in (*WORK, *_SURROUNDINGS)):
+    if cause == "shell syntax" or (is_changed and cause not in (*WORK, *SURROUNDINGS)):
         return None  # another question, which says nothing of the first
     prepared = [
         (one, command)
@@ -246,94 +242,21 @@ def _after_retry(
         if one is not step or command in before
     ]
     if 0 < len(prepared) <= _MOST_COMMANDS and distance <= AT_ONCE:
-        return _described("remedy", [(one, _spelt(command)) for one, command in prepared], step)
+        return _described("remedy", [(one, spelt(command)) for one, command in prepared], step)
     return Fix("nothing", "", (step,))
-
-
-def _answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> bool:
-    """Whether the way in which a command was changed has to do with what its error said."""
-    old, cause, blamed = failure.culprit, failure.diagnosis.cause, failure.diagnosis.blamed
-    assert old
-    added = _words(new) - _words(old)
-    only_adds = _words(old) < _words(new)
-    is_started_anew = has_moved or start_of(old) != start_of(new)
-    narrows = any(map(_RUNS_LESS.match, added)) or not any(word[0] == "-" for word in added)
-    if purpose_of(old) == "test" and only_adds and narrows and not is_started_anew:
-        return cause in _SURROUNDINGS  # passing fewer tests says nothing of the rest
-    is_advised = any(f"'{_spelt(new)}'" in line for line in failure.lines[-40:])
-    if is_advised or _changes_a_setting(old, new, failure) or _drops_the_cause(old, new, failure):
-        return True
-    match cause:
-        case "missing program" | "missing module" | "wrong folder":
-            return is_started_anew or only_adds
-        case "test" | "code" | "exception" | "conflict":
-            return not any(map(_RUNS_LESS.match, added)) and (
-                is_started_anew or (only_adds and any(word.startswith("-") for word in added))
-            )
-        case "shell syntax":
-            return "!" not in blamed and bool(blamed) and any(blamed in w for w in new.arguments)
-        case "unknown option" if blames(blamed, old):
-            return is_started_anew or (not blames(blamed, new) and resemblance(old, new) >= 0.5)
-        case "unknown task" | "schema" if blamed:
-            renamed = any(similarity(blamed, word) > 0.7 for word in added)
-            return is_started_anew or (renamed and not blames(blamed, new))
-        case "access" | "silent" if purpose_of(old) != "install":
-            return is_started_anew or only_adds
-        case "blocked":
-            return only_adds
-    if re.sub(r"\d+", "#", _spelt(old)) == re.sub(r"\d+", "#", _spelt(new)):
-        return False  # another issue, port or run
-    if old.has("dfFX", "--method", "--data") != new.has("dfFX", "--method", "--data"):
-        return cause != "request" and only_adds  # reading is not the writing that failed
-    is_a_package = purpose_of(old) == "install"
-    is_varied = bool(added) and resemblance(old, new) >= 0.65
-    return is_started_anew or only_adds or is_a_package or is_varied
-
-
-def _changes_a_setting(old: Command, new: Command, failure: FailedCall) -> bool:
-    """Whether only one number differs, and it sets a standard, a limit, a version or a port."""
-    pairs = enumerate(zip(old.typed, new.typed, strict=False))
-    changed = [(at, was, now) for at, (was, now) in pairs if was != now]
-    if len(changed) != 1 or len(old.typed) != len(new.typed):
-        return False
-    [(at, was, now)] = changed
-    is_a_value = was[0] == "-" or "=" in was or old.typed[at - 1][:2] == "--"
-    is_a_setting = is_a_value and "/" not in was and purpose_of(old) != "look"
-    is_taken = was in failure.diagnosis.line and "in use" in failure.diagnosis.line
-    return _NUMBER.sub("#", was) == _NUMBER.sub("#", now) and (is_a_setting or is_taken)
-
-
-def _drops_the_cause(old: Command, new: Command, failure: FailedCall) -> bool:
-    """Whether it only lacks an option: one that the error names, or a formatter's `--check`."""
-    dropped = _words(old) - _words(new)
-    if len(dropped) != 1 or not _words(new) < _words(old) or not dropped <= {*old.options}:
-        return False
-    name = dropped.pop().lstrip("-").partition("=")[0]
-    is_named = len(name) > 2 and name in re.findall(r"\w[\w-]*", failure.diagnosis.line)
-    return is_named or (name == "check" and purpose_of(old) == "lint")
-
-
-def _words(command: Command) -> set[str]:
-    """Its words, without those that only change how much it prints."""
-    return set(command.typed) - COSMETIC - {"--"}
-
-
-def _spelt(command: Command) -> str:
-    """As it was typed, without the pipes and chains around it, or the text of a long argument."""
-    return " ".join(w if len(w) <= _LONGEST_WORD and "\n" not in w else "…" for w in command.typed)
 
 
 def _in_its_folder(command: Command, call: Call, failure: FailedCall) -> str:
     assert failure.culprit
     was, now = folder_of(failure.culprit, failure.call), folder_of(command, call)
     if now == was or "$" in now + was:
-        return _spelt(command)
+        return spelt(command)
     root = failure.call.cwd or "."
     if root != "." and not f"{now}/".startswith(f"{root}/"):
         # A path of one checkout means nothing in another, but the way up from a folder does.
         is_above = f"{root}/".startswith(f"{now}/")
-        return f"cd {posixpath.relpath(now, root)} && " * is_above + _spelt(command)
-    return f"cd {posixpath.relpath(now, root)} && " * (now != root) + _spelt(command)
+        return f"cd {posixpath.relpath(now, root)} && " * is_above + spelt(command)
+    return f"cd {posixpath.relpath(now, root)} && " * (now != root) + spelt(command)
 
 
 def folder_of(command: Command, call: Call) -> str:
@@ -362,7 +285,7 @@ def _as_run(edits: Sequence[Step]) -> list[tuple[Step, str]]:
 
 
 def _remedies(tried: Sequence[Step], failure: FailedCall) -> list[tuple[Step, str]]:
-    return [(step, _spelt(one)) for step in tried for one in remedies_in(step.call, failure)]
+    return [(step, spelt(one)) for step in tried for one in remedies_in(step.call, failure)]
 
 
 def _preparations(call: Call, retry: Command, failure: FailedCall) -> list[Command]:

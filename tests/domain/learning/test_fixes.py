@@ -108,6 +108,21 @@ def test_a_program_is_a_typo_once_it_is_run_with_one_letter_changed(missing, wor
     assert found.mends_a_typo == is_a_typo
 
 
+@pytest.mark.parametrize(
+    ("unknown", "worked", "is_a_typo"),
+    [
+        ("--stirct", "--strict", True),
+        ("--dry_run", "--dry-run", False),
+        ("--all", "--every", False),
+    ],
+)
+def test_an_option_is_a_typo_once_it_is_run_spelt_right(unknown, worked, is_a_typo):
+    error = f"mypy: error: unrecognized arguments: {unknown}"
+    steps = [step(0, f"mypy {unknown} src", error), step(1, f"mypy {worked} src")]
+    found = latest_fix(steps, {"0": failure_of(steps[0].call, error)})
+    assert found.mends_a_typo == is_a_typo
+
+
 def test_a_copy_that_supplies_the_missing_file_is_the_fix():
     error, copy = "FileNotFoundError: No such file: 'app.toml'", "cp sample.toml app.toml"
     assert fix("python app.py", error, copy, "python app.py") == copy
