@@ -112,7 +112,7 @@ def test_a_program_is_a_typo_once_it_is_run_with_one_letter_changed(missing, wor
     ("unknown", "worked", "is_a_typo"),
     [
         ("--stirct", "--strict", True),
-        ("--dry_run", "--dry-run", False),
+        ("--no_site", "--no-site", False),
         ("--all", "--every", False),
     ],
 )
