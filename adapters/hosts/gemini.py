@@ -132,7 +132,7 @@ def _compression(hook: HookInvocation) -> list[AgentEvent]:
     them, the agent has lost nothing that it was told.
     """
     tail = last_bytes(hook.payload.folder("transcript_path"), _SUMMARY_TAIL_BYTES)
-    if (place := tail.rfind(AFTER_SUMMARY.encode())) > tail.rfind(_BRIEFING):
+    if (place := tail.rfind(AFTER_SUMMARY.encode())) >= 0 and tail.find(_BRIEFING, place) < 0:
         marks = _SUMMARY_OR_RESUME.findall(tail, tail.rfind(b"\n", 0, place) + 1)
         with suppress(Unreadable, IndexError):
             if at := (summary := parse(marks[-1])).time("timestamp"):

@@ -21,14 +21,17 @@ def answers_the_error(new: Command, has_moved: bool, failure: FailedCall) -> boo
     """Whether the way in which a command was changed has to do with what its error said."""
     old, cause, blamed = failure.culprit, failure.diagnosis.cause, failure.diagnosis.blamed
     assert old
-    added = words_of(new) - words_of(old)
-    only_adds = words_of(old) < words_of(new)
+    was, now = words_of(old), words_of(new)
+    added, only_adds = now - was, was < now
     is_started_anew = has_moved or start_of(old) != start_of(new)
     narrows = any(map(_RUNS_LESS.match, added)) or not any(word[0] == "-" for word in added)
     if purpose_of(old) == "test" and only_adds and narrows and not is_started_anew:
         return cause in SURROUNDINGS  # passing fewer tests says nothing of the rest
-    is_advised = any(f"'{spelt(new)}'" in line for line in failure.lines[-40:])
-    if is_advised or _changes_a_setting(old, new, failure) or _drops_the_cause(old, new, failure):
+    quoted = f"'{spelt(new)}'"
+    is_advised = any(quoted in line for line in failure.lines[-40:])
+    if is_advised or _changes_a_setting(old, new, failure):
+        return True
+    if now < was and _drops_the_cause(old, was - now, failure):
         return True
     is_renamed = any(similarity(blamed, word) > 0.7 for word in added)
     match cause:
@@ -76,12 +79,12 @@ def _changes_a_setting(old: Command, new: Command, failure: FailedCall) -> bool:
     return _NUMBER.sub("#", was) == _NUMBER.sub("#", now) and (is_a_setting or is_taken)
 
 
-def _drops_the_cause(old: Command, new: Command, failure: FailedCall) -> bool:
-    """Whether it only lacks an option: one that the error names, or a formatter's `--check`."""
-    dropped = words_of(old) - words_of(new)
-    if len(dropped) != 1 or not words_of(new) < words_of(old) or not dropped <= {*old.options}:
+def _drops_the_cause(old: Command, dropped: set[str], failure: FailedCall) -> bool:
+    """Whether it is a single option: one that the error names, or a formatter's `--check`."""
+    option, *more = dropped
+    if more or option not in old.options:
         return False
-    name = dropped.pop().lstrip("-").partition("=")[0]
+    name = option.lstrip("-").partition("=")[0]
     is_named = len(name) > 2 and name in re.findall(r"\w[\w-]*", failure.diagnosis.line)
     return is_named or (name == "check" and purpose_of(old) == "lint")
 

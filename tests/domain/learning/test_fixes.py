@@ -60,6 +60,9 @@ def test_a_related_success_is_the_fix(command, error, worked):
         ("gcc -c a.c", "a.c:1:1: error: bad", "gcc -c b.c"),
         ("git push", "error: denied", "git commit -am more"),
         ("pip install httpx", "error: build failed", "pip install rich"),
+        ("gh issue view 12", "GraphQL: Could not resolve to issue 12", "gh issue view 13"),
+        ("gh run view --job 7001001", "HTTP 404: Not Found", "gh run view --job 7001002"),
+        ("python app.py", "TOMLDecodeError: bad value in app.toml", "cp app.toml /tmp/saved"),
     ],
 )
 def test_an_unrelated_success_is_no_fix(command, error, unrelated):
@@ -85,16 +88,9 @@ def test_a_changed_setting_or_a_dropped_option_is_the_fix(command, error, worked
     assert fix(command, error, worked) == worked
 
 
-@pytest.mark.parametrize(
-    ("command", "error", "other"),
-    [
-        ("gh issue view 12", "GraphQL: Could not resolve to issue 12", "gh issue view 13"),
-        ("gh run view --job 7001001", "HTTP 404: Not Found", "gh run view --job 7001002"),
-        ("python app.py", "TOMLDecodeError: bad value in app.toml", "cp app.toml /tmp/saved"),
-    ],
-)
-def test_another_number_or_a_copy_taken_is_no_fix(command, error, other):
-    assert fix(command, error, other) is None
+def mends_a_typo(command, error, worked):
+    steps = [step(0, command, error), step(1, worked)]
+    return latest_fix(steps, {"0": failure_of(steps[0].call, error)}).mends_a_typo
 
 
 @pytest.mark.parametrize(
@@ -103,9 +99,7 @@ def test_another_number_or_a_copy_taken_is_no_fix(command, error, other):
 )
 def test_a_program_is_a_typo_once_it_is_run_with_one_letter_changed(missing, worked, is_a_typo):
     error = f"bash: {missing}: command not found"
-    steps = [step(0, f"{missing} test", error), step(1, f"{worked} test")]
-    found = latest_fix(steps, {"0": failure_of(steps[0].call, error)})
-    assert found.mends_a_typo == is_a_typo
+    assert mends_a_typo(f"{missing} test", error, f"{worked} test") == is_a_typo
 
 
 @pytest.mark.parametrize(
@@ -118,9 +112,7 @@ def test_a_program_is_a_typo_once_it_is_run_with_one_letter_changed(missing, wor
 )
 def test_an_option_is_a_typo_once_it_is_run_spelt_right(unknown, worked, is_a_typo):
     error = f"mypy: error: unrecognized arguments: {unknown}"
-    steps = [step(0, f"mypy {unknown} src", error), step(1, f"mypy {worked} src")]
-    found = latest_fix(steps, {"0": failure_of(steps[0].call, error)})
-    assert found.mends_a_typo == is_a_typo
+    assert mends_a_typo(f"mypy {unknown} src", error, f"mypy {worked} src") == is_a_typo
 
 
 def test_a_copy_that_supplies_the_missing_file_is_the_fix():

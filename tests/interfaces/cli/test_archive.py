@@ -169,17 +169,22 @@ def assert_whole(found, expected):
         assert {field: by_id[was["id"]][field] for field in was} == was
 
 
+def assert_opened_whole(riffle, client, found, expected):
+    """What the fixture of every version holds."""
+    assert_whole(found["memories"], expected["memories"])
+    assert expected["brain"].items() <= found["brain"].items()
+    assert [entry["pattern"] for entry in found["exclusions"]] == ["*.bak"]
+    assert client.recall("replica lags")["hits"][0]["kind"] == "note"
+    assert riffle.json("doctor")["ok"]
+
+
 @pytest.mark.parametrize("form", ["home", "export"])
 def test_a_store_of_version_1_opens_whole(riffle, riffle_home, form):
     client, expected = opened(riffle, riffle_home, FIXTURE, form)
     found = everything(client)
 
     assert len(found["memories"]) == len(expected["memories"])
-    assert_whole(found["memories"], expected["memories"])
-    assert expected["brain"].items() <= found["brain"].items()
-    assert [entry["pattern"] for entry in found["exclusions"]] == ["*.bak"]
-    assert client.recall("replica lags")["hits"][0]["kind"] == "note"
-    assert riffle.json("doctor")["ok"]
+    assert_opened_whole(riffle, client, found, expected)
 
 
 @pytest.mark.parametrize("form", ["home", "export"])
@@ -192,13 +197,9 @@ def test_a_store_of_version_2_opens_whole(riffle, riffle_home, form):
         for project in expected["projects"]:
             project["paths"] = []
 
-    assert_whole(found["memories"], expected["memories"])
+    assert_opened_whole(riffle, client, found, expected)
     assert_whole(riffle.json("rules", "--all")["rules"], expected["rules"])
     assert_whole(riffle.json("projects")["projects"], expected["projects"])
-    assert expected["brain"].items() <= found["brain"].items()
-    assert [entry["pattern"] for entry in found["exclusions"]] == ["*.bak"]
-    assert client.recall("replica lags")["hits"][0]["kind"] == "note"
     known = {memory["id"] for memory in expected["memories"]}
     spooled = [memory["text"] for memory in found["memories"] if memory["id"] not in known]
     assert spooled == (["Use ruff instead of flake8"] if form == "home" else [])
-    assert riffle.json("doctor")["ok"]
